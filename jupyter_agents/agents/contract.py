@@ -1,0 +1,199 @@
+"""What an adapter does for its host, and what it may ask of it.
+
+A host makes one adapter and calls, in this order:
+
+    open
+    for each launch:  tui_command, tui_started | start_headless, wait_headless
+                      hold_reason, send, interrupt, configure (any number)
+                      leave
+    close
+"""
+
+import asyncio
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar, NamedTuple, Protocol, TypedDict, Unpack
+
+from ..errors import InvalidError
+from ..model import (
+    Answer,
+    Capability,
+    Item,
+    Json,
+    Mode,
+    PastConversation,
+    Profile,
+    Request,
+    Session,
+    Status,
+)
+from ..terminal.screen import Screen
+
+
+class Facts(TypedDict, total=False):
+    """The fields of a Session that its adapter knows best."""
+
+    status: Status
+    reason: str | None
+    conversation_id: str | None
+    model: str | None
+    permission_mode: str | None
+    title: str  # ignored once the user has chosen one
+    tokens: int | None
+    background: int
+    capabilities: list[Capability]  # to withdraw one that the installed version lacks
+
+
+class Context(Protocol):
+    """An adapter's view of its host."""
+
+    session: Session  # to read; change it with `report`
+    profile: Profile  # its `command` is found, and its `args` end with the user's own
+    env: dict[str, str]  # the agent's whole environment
+    data_dir: Path  # the root of the store
+    runtime_dir: Path  # this session's own: local, private, and short enough for sockets
+    memory: Json  # what `remember` kept, from earlier hosts too
+
+    @property
+    def screen(self) -> Screen: ...
+
+    @property
+    def last_typed(self) -> float:
+        """The `time.monotonic()` of a person's last key."""
+
+    def type(self, keys: bytes) -> None:
+        """Write to the terminal interface."""
+
+    def report(self, **facts: Unpack[Facts]) -> None: ...
+
+    def remember(self, **values: object) -> None:
+        """Keep JSON values for this session's later hosts. Never a secret."""
+
+    def put(self, item: Item) -> None:
+        """Add an item, or replace the one with its id. Putting the same again changes nothing."""
+
+    def has_item(self, item_id: str) -> bool: ...
+
+    def notice(self, text: str) -> None:
+        """Tell the reader of the conversation something."""
+
+    def warn(self, topic: str, text: str | None) -> None:
+        """Show a warning on the session; None takes back the topic's."""
+
+    def ask(self, request: Request) -> asyncio.Future[Answer]:
+        """Open a request. Cancel the future when it was answered elsewhere, or is moot."""
+
+
+class Command(NamedTuple):
+    """A program for the PTY. `env` is laid over the context's."""
+
+    argv: list[str]
+    env: Mapping[str, str] = {}
+
+
+class HeldError(Exception):
+    """The message has certainly not reached the agent, and can be tried again."""
+
+
+class UndeliveredError(Exception):
+    """The agent did not confirm the message, and it must not be tried again."""
+
+
+class RestartNeededError(Exception):
+    """A setting can take effect only when the agent starts."""
+
+
+class Adapter:
+    """One kind of agent. The defaults suit a program of which we know nothing.
+
+    An `AgentsError` from any verb reaches the user as it is.
+    """
+
+    capabilities: ClassVar[tuple[Capability, ...]] = ("terminal",)
+    permission_modes: ClassVar[tuple[str, ...]] = ()
+    models: ClassVar[tuple[str, ...]] = ()
+    # Variables that say where the agent keeps its settings, restored on resume. Never secrets.
+    config_variables: ClassVar[tuple[str, ...]] = ()
+    # Variables by which the agent marks its children. No session inherits them.
+    nesting_markers: ClassVar[tuple[str, ...]] = ()
+    # Whether a switch of mode ends the agent's turn and its background work.
+    switch_restarts: ClassVar[bool] = True
+    install_hint: ClassVar[str] = "Install it, or give its full path."
+
+    def __init__(self, host: Context) -> None:
+        self.host = host
+
+    @classmethod
+    def default_command(cls, env: Mapping[str, str]) -> list[str]:
+        """The command for a profile that names none."""
+        return []
+
+    @classmethod
+    def past_conversations(cls, cwd: Path, env: Mapping[str, str]) -> list[PastConversation]:
+        """The agent's own history for a folder, newest first. May block."""
+        return []
+
+    def argv(self, *args: str) -> list[str]:
+        """The agent's command with `args`, inside the profile's wrapper."""
+        return [*self.host.profile.wrap, *self.host.profile.command, *args]
+
+    async def open(self) -> None:
+        """Start what lasts as long as the host, and put the items that a dead host missed."""
+
+    async def tui_command(self, prompt: str | None) -> Command:
+        """The terminal interface. Only an agent that is not `live` is given a first prompt."""
+        return Command(self.argv(*self.host.profile.args))
+
+    async def tui_started(self, pid: int) -> None:
+        self.host.report(status="unknown")
+
+    def tui_drew(self, output: bytes) -> None:
+        """The screen has taken this output."""
+
+    async def start_headless(self) -> int:
+        """Start the agent with no terminal, ready for messages, and return its pid."""
+        raise NotImplementedError
+
+    async def wait_headless(self) -> int:
+        """Return the headless agent's exit code when it ends."""
+        raise NotImplementedError
+
+    def hold_reason(self) -> str | None:
+        """Why a message cannot be sent now, in words for a person. Asked often."""
+        return None
+
+    async def send(self, text: str, attachments: list[Path]) -> None:
+        """Return once the agent has confirmed the message, and put it as a `user` item."""
+        raise NotImplementedError
+
+    async def interrupt(self) -> None:
+        """End the turn, if there is one."""
+        raise NotImplementedError
+
+    async def configure(self, model: str | None, permission_mode: str | None) -> None:
+        """Change the settings that are given, in the running agent."""
+        raise RestartNeededError
+
+    async def leave(self, mode: Mode) -> None:
+        """End a launch, even one that failed to start, and put its last items.
+
+        The terminal interface is already gone. A headless agent is the adapter's to end, and is
+        really gone when this returns.
+        """
+
+    async def close(self) -> None:
+        """End what `open` started."""
+
+
+def find_program(name: str, env: Mapping[str, str], cwd: str, hint: str) -> str:
+    """The path of a program, as a shell in `cwd` would find it."""
+    if "/" in name:
+        found = shutil.which(Path(cwd, Path(name).expanduser()))
+        problem = "is not an executable file"
+    else:
+        found = shutil.which(name, path=env.get("PATH"))
+        problem = "was not found on the PATH"
+    if found is None:
+        raise InvalidError(f"The program {name!r} {problem}. {hint}")
+    return str(found)

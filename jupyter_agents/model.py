@@ -1,0 +1,247 @@
+"""The plain data that every part shares, and the limits on it."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from .errors import InvalidError
+
+MAX_MESSAGE_BYTES = 256 * 1024
+MAX_INPUT_BYTES = 4 * 1024 * 1024
+MAX_ATTACHMENT_BYTES = 25 * 1024 * 1024
+MAX_QUEUED_MESSAGES = 100
+MAX_SIZE = 1000
+PAGE_ITEMS = 200
+MAX_PAGE_ITEMS = 1000
+
+ID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
+
+Id = Annotated[str, Meta(pattern=rf"^{ID_PATTERN}\Z")]
+Size = Annotated[int, Meta(ge=1, le=MAX_SIZE)]
+Title = Annotated[str, Meta(max_length=200)]
+# Goes into an agent's argv, where it must not read as a flag.
+Name = Annotated[str, Meta(pattern=r"^[^-\s\x00-\x1f][^\s\x00-\x1f]*\Z", max_length=200)]
+
+State = Literal["pending", "running", "exited", "interrupted", "unreachable"]
+Status = Literal["starting", "idle", "working", "waiting", "unknown"]
+Mode = Literal["local", "remote"]
+Decision = Literal["allow", "allow_session", "deny"]
+Capability = Literal[
+    "terminal",  # has a terminal interface of its own: the local mode
+    "remote",  # runs headless: the remote mode
+    "chat",  # has a conversation
+    "live",  # takes messages while its terminal interface runs
+    "approvals",
+    "interrupt",
+    "attachments",
+    "model",
+    "permission_mode",
+    "conversations",  # lists and continues conversations begun elsewhere
+]
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+
+def now() -> str:
+    """The time as we write it: ISO 8601 in UTC, which sorts as text."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def parse(kind: type[T], data: object, what: str = "request") -> T:
+    """Check JSON-like `data` against `kind`. The error names the wrong field."""
+    try:
+        return msgspec.convert(data, kind)
+    except msgspec.ValidationError as error:
+        message = f"Invalid {what}: {str(error).replace('`$.', '`')}."
+        if "unknown field" in message and (fields := getattr(kind, "__struct_fields__", None)):
+            message += f" The fields are: {', '.join(fields)}."
+        raise InvalidError(message) from None
+
+
+class Profile(Struct, kw_only=True, forbid_unknown_fields=True):
+    """How to run an agent. An empty `command` means the adapter's own."""
+
+    adapter: str = "plain"
+    title: str = ""
+    command: list[str] = []
+    args: list[str] = []
+    env: dict[str, str] = {}
+    wrap: list[str] = []
+    handoff: Literal["live", "restart"] = "live"
+
+
+class Spec(Struct, kw_only=True):
+    """An agent on offer. `reason` says why it is not available, and how to install it."""
+
+    name: str
+    title: str
+    available: bool
+    capabilities: list[Capability]
+    permission_modes: list[str] = []
+    models: list[str] = []
+    reason: str | None = None
+
+
+class Start(Struct, kw_only=True, forbid_unknown_fields=True):
+    """A request for a new session."""
+
+    agent: str
+    id: Id | None = None
+    args: list[str] = []
+    cwd: str | None = None
+    env: dict[str, str] = {}
+    cols: Size = 120
+    rows: Size = 32
+    title: Title | None = None
+    mode: Mode | None = None
+    prompt: str | None = None
+    model: Name | None = None
+    permission_mode: Name | None = None
+    conversation_id: Name | None = None
+    provider: str = "local"
+
+
+class Change(Struct, kw_only=True, forbid_unknown_fields=True):
+    """A change to a session. Fields left at None stay as they are."""
+
+    title: Title | None = None
+    model: Name | None = None
+    permission_mode: Name | None = None
+
+
+class Session(Struct, kw_only=True):
+    id: str
+    agent: str
+    title: str
+    cwd: str
+    provider: str = "local"
+    state: State = "running"
+    status: Status = "starting"
+    mode: Mode = "local"
+    pid: int | None = None
+    host_pid: int | None = None
+    exit_code: int | None = None
+    cols: int = 120
+    rows: int = 32
+    conversation_id: str | None = None
+    model: str | None = None
+    permission_mode: str | None = None
+    pending_mode: Mode | None = None
+    capabilities: list[Capability] = []
+    # Why it is in this state or status, in words for a person.
+    reason: str | None = None
+    warnings: list[str] = []
+    created: str = msgspec.field(default_factory=now)
+    last_activity: str = msgspec.field(default_factory=now)
+    # Tokens in the agent's context after its last reply.
+    tokens: int | None = None
+    # Background tasks that a restart of the agent would end.
+    background: int = 0
+    # The end of the conversation, for lists.
+    last_line: str = ""
+
+
+class Item(Struct, kw_only=True, omit_defaults=True):
+    """One entry of a conversation. The store sets `index` and `seq`, and `time` if it is empty."""
+
+    id: str
+    kind: Literal["user", "assistant", "thinking", "tool", "notice"]
+    text: str
+    index: int = -1
+    seq: int = -1
+    time: str = ""
+    tool: str | None = None
+    input: Json | None = None
+    output: str | None = None
+    state: Literal["running", "done", "failed"] | None = None
+    view: "ToolView | None" = None
+
+
+class Edit(Struct):
+    """Text replaced in a file. A new file has an empty `old`."""
+
+    path: str
+    old: str
+    new: str
+
+
+class Todo(Struct):
+    text: str
+    state: Literal["pending", "in_progress", "completed"]
+
+
+class ToolView(Struct, kw_only=True, omit_defaults=True):
+    """A tool's input in a form that the chat can draw without knowing the agent."""
+
+    command: str | None = None
+    edits: list[Edit] = []
+    todos: list[Todo] = []
+    markdown: str | None = None
+
+
+class Page(Struct):
+    """Items in the order of their index. Ask for what came after `seq` to keep up."""
+
+    items: list[Item]
+    seq: int
+
+
+class Message(Struct, kw_only=True):
+    """Text on its way to an agent. `reason` says why it is held, or why it was not delivered."""
+
+    id: str
+    text: str
+    attachments: list[str] = []
+    state: Literal["queued", "delivered", "cancelled", "failed"] = "queued"
+    reason: str | None = None
+    # When its delivery began. A message that is queued with this set is in doubt.
+    sent: str | None = None
+
+
+class Option(Struct):
+    label: str
+    description: str = ""
+
+
+class Question(Struct, kw_only=True):
+    text: str
+    options: list[Option] = []
+    multiple: bool = False
+
+
+class Request(Struct, kw_only=True):
+    """Something an agent waits for a person to answer. The host sets `id`."""
+
+    id: str = ""
+    kind: Literal["tool", "question", "plan"]
+    tool: str
+    input: Json
+    decisions: list[Decision]
+    questions: list[Question] = []
+    view: ToolView | None = None
+
+
+class Answer(Struct, kw_only=True, forbid_unknown_fields=True):
+    decision: Decision
+    message: str | None = None
+    answers: dict[str, list[str]] = {}
+
+
+class ScreenText(Struct):
+    """What a terminal shows, after `offset` bytes of output."""
+
+    cols: int
+    rows: int
+    offset: int
+    text: str
+
+
+class PastConversation(Struct):
+    """A conversation in an agent's own history, which a new session can continue."""
+
+    id: str
+    title: str
+    time: str
