@@ -111,6 +111,12 @@ class Change(Struct, kw_only=True, forbid_unknown_fields=True):
     model: Name | None = None
     permission_mode: Name | None = None
 
+    @property
+    def settings(self) -> dict[str, str]:
+        """The changes that are the agent's to make."""
+        given = {"model": self.model, "permission_mode": self.permission_mode}
+        return {name: value for name, value in given.items() if value}
+
 
 class Session(Struct, kw_only=True):
     id: str

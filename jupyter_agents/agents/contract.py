@@ -48,12 +48,15 @@ class Facts(TypedDict, total=False):
 class Context(Protocol):
     """An adapter's view of its host."""
 
-    session: Session  # to read; change it with `report`
     profile: Profile  # its `command` is found, and its `args` end with the user's own
     env: dict[str, str]  # the agent's whole environment
     data_dir: Path  # the root of the store
     runtime_dir: Path  # this session's own: local, private, and short enough for sockets
     memory: Json  # what `remember` kept, from earlier hosts too
+
+    @property
+    def session(self) -> Session:
+        """To read. Change it with `report`."""
 
     @property
     def screen(self) -> Screen: ...
@@ -125,6 +128,10 @@ class Adapter:
         self.host = host
 
     @classmethod
+    def capabilities_of(cls, profile: Profile) -> list[Capability]:
+        return list(cls.capabilities)
+
+    @classmethod
     def default_command(cls, env: Mapping[str, str]) -> list[str]:
         """The command for a profile that names none."""
         return []
@@ -140,6 +147,9 @@ class Adapter:
 
     async def open(self) -> None:
         """Start what lasts as long as the host, and put the items that a dead host missed."""
+
+    async def remake_runtime_files(self) -> None:
+        """The system swept `runtime_dir` away, and the host has made it again."""
 
     async def tui_command(self, prompt: str | None) -> Command:
         """The terminal interface. Only an agent that is not `live` is given a first prompt."""
@@ -164,7 +174,10 @@ class Adapter:
         return None
 
     async def send(self, text: str, attachments: list[Path]) -> None:
-        """Return once the agent has confirmed the message, and put it as a `user` item."""
+        """Return once the agent has confirmed the message, and is `working` if it began a turn.
+
+        The message comes back as a `user` item.
+        """
         raise NotImplementedError
 
     async def interrupt(self) -> None:

@@ -1,0 +1,26 @@
+"""The kinds of agent that we can run. Nothing outside this package names one."""
+
+from ..errors import InvalidError
+from ..model import Profile
+from .claude import ClaudeAdapter
+from .contract import Adapter
+from .plain import PlainAdapter, ShellAdapter
+
+ADAPTERS: dict[str, type[Adapter]] = {
+    "claude": ClaudeAdapter,
+    "shell": ShellAdapter,
+    "plain": PlainAdapter,
+}
+
+PROFILES = {
+    "claude": Profile(adapter="claude", title="Claude Code"),
+    "shell": Profile(adapter="shell", title="Shell"),
+    "command": Profile(title="Command"),
+}
+
+
+def adapter_for(profile: Profile) -> type[Adapter]:
+    if profile.adapter not in ADAPTERS:
+        known = ", ".join(ADAPTERS)
+        raise InvalidError(f"There is no adapter {profile.adapter!r}. The adapters are: {known}.")
+    return ADAPTERS[profile.adapter]

@@ -1,0 +1,137 @@
+"""Reading and changing sessions that have no host to ask. Everything here blocks."""
+
+import shutil
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..errors import ConflictError, NotFoundError
+from ..model import Change, Item, Message, Page, ScreenText, Session
+from ..protocol import Frame
+from ..store import item_log, outbox
+from ..store.folder import CHAT, OUTBOX, SCREEN, SessionFolder, Stored, all_folders
+from ..store.record import exited
+from ..terminal.engines import new_screen
+from ..terminal.journal import Recovered, recover
+
+SEARCH_RESULTS = 50
+
+
+def scan(data_dir: Path) -> list[Stored | Session]:
+    """Every session. One that cannot be read is a bare Session that says why."""
+    found: list[Stored | Session] = []
+    for folder in all_folders(data_dir):
+        try:
+            found.append(folder.read())
+        except NotFoundError:
+            continue
+        except ConflictError as error:
+            found.append(unreadable(folder, error))
+    return found
+
+
+def unreadable(folder: SessionFolder, error: ConflictError) -> Session:
+    changed = datetime.fromtimestamp(folder.path.stat().st_mtime, UTC)
+    time = changed.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return Session(
+        id=folder.id,
+        agent="",
+        title="Unreadable session",
+        cwd="",
+        state="interrupted",
+        status="unknown",
+        reason=str(error),
+        warnings=[str(error)],
+        created=time,
+        last_activity=time,
+    )
+
+
+def screen_text(stored: Stored, engine: str, scrollback: bool) -> ScreenText:
+    screen, offset, _ = _last_screen(stored, engine)
+    return ScreenText(screen.cols, screen.rows, offset, screen.text(scrollback))
+
+
+def terminal_frames(stored: Stored, engine: str) -> list[Frame]:
+    screen, offset, _ = _last_screen(stored, engine)
+    return [
+        {"type": "snapshot", "cols": screen.cols, "rows": screen.rows, "offset": offset},
+        screen.snapshot(),
+        {"type": "exit", "code": stored.session.exit_code},
+    ]
+
+
+def page(stored: Stored, after: int | None, before: int | None, limit: int) -> Page:
+    try:
+        return item_log.read_page(stored.folder.newest(CHAT), after, before, limit)
+    except (ValueError, FileNotFoundError) as error:
+        raise ConflictError(
+            f"The conversation cannot be read ({error}). Resume the session to mend it."
+        ) from None
+
+
+def messages(stored: Stored) -> dict[str, Message]:
+    return outbox.read(stored.folder.newest(OUTBOX))
+
+
+def search(data_dir: Path, words: str) -> list[tuple[str, Item]]:
+    """The newest things said that hold all the words, with their sessions' ids."""
+    wanted = words.casefold().split()
+    found = [
+        (folder.id, item)
+        for folder in (all_folders(data_dir) if wanted else [])
+        if (chat := folder.newest(CHAT))
+        for item in item_log.latest_items(chat)
+        if item.kind != "thinking" and all(word in item.text.casefold() for word in wanted)
+    ]
+    return sorted(found, key=lambda hit: hit[1].time, reverse=True)[:SEARCH_RESULTS]
+
+
+def change(stored: Stored, wish: Change) -> Session:
+    stored.record.titled_by_user |= wish.title is not None
+    title = wish.title or stored.session.title
+    return _rewrite(stored, replace(stored.session, title=title, **wish.settings))
+
+
+def mark_stopped(stored: Stored) -> Session:
+    """As a host does when it is stopped, this cancels the queued messages."""
+    ended = [
+        replace(message, state="failed", reason="The session was stopped.")
+        for message in messages(stored).values()
+        if message.state == "queued"
+    ]
+    session = exited(stored.session, None, "It was stopped.")
+    return _rewrite(stored, session, _with_messages(stored, ended))
+
+
+def cancel(stored: Stored, message_id: str) -> None:
+    cancelled = outbox.cancelled(messages(stored), message_id)
+    _rewrite(stored, stored.session, _with_messages(stored, [cancelled]))
+
+
+def clear_history(stored: Stored) -> None:
+    # The claim keeps out a host that is resuming, and would copy the history.
+    _rewrite(stored, stored.session)
+    for journal in stored.folder.copies(SCREEN):
+        shutil.rmtree(journal)
+
+
+def _last_screen(stored: Stored, engine: str) -> Recovered:
+    session = stored.session
+    recovered = recover(stored.folder.copies(SCREEN), engine)
+    return recovered or Recovered(new_screen(session.cols, session.rows, engine), 0, None)
+
+
+def _with_messages(stored: Stored, changed: list[Message]) -> Callable[[Path], None]:
+    return lambda draft: outbox.append(draft / OUTBOX, [*messages(stored).values(), *changed])
+
+
+def _rewrite(
+    stored: Stored, session: Session, fill: Callable[[Path], None] = lambda _: None
+) -> Session:
+    if not stored.ended:
+        raise ConflictError(f"The session cannot be changed from here. {stored.session.reason}")
+    stored.folder.claim(stored.epoch, replace(stored.record, session=session), fill)
+    return session

@@ -1,0 +1,82 @@
+"""Settings, read alike by the server, the magic and the command line."""
+
+import copy
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+from jupyter_core.paths import jupyter_config_path, jupyter_data_dir
+from traitlets import Dict, Enum, Float, Int, List, TraitError, Unicode
+from traitlets.config import Config, Configurable
+from traitlets.config.loader import JSONFileConfigLoader, PyFileConfigLoader
+
+from .agents import PROFILES
+from .errors import InvalidError
+from .model import Profile, parse
+
+_LOADERS = {"py": PyFileConfigLoader, "json": JSONFileConfigLoader}
+
+
+class Agents(Configurable):
+    """The settings of jupyter_agents."""
+
+    profiles = Dict(
+        help="Agents to add or change, by name: adapter, title, command, args, env, wrap, handoff."
+    ).tag(config=True)
+    offered = List(
+        Unicode(), default_value=None, allow_none=True, help="The agents on offer. None means all."
+    ).tag(config=True)
+    max_sessions = Int(200, min=1, help="How many sessions may run at once.").tag(config=True)
+    screen_engine = Enum(
+        ["auto", "ghostty", "pyte"], "auto", help="`auto` is ghostty where it is installed."
+    ).tag(config=True)
+    expire_after_days = Float(
+        None, min=0, allow_none=True, help="Remove ended sessions this long after their last use."
+    ).tag(config=True)
+
+    @property
+    def agent_names(self) -> list[str]:
+        names = list(PROFILES | self.profiles)
+        return names if self.offered is None else [name for name in names if name in self.offered]
+
+    def profile(self, name: str) -> Profile:
+        if name not in self.agent_names:
+            raise InvalidError(
+                f"There is no agent {name[:80]!r}. The agents are: {', '.join(self.agent_names)}."
+                " Add others in the setting Agents.profiles."
+            )
+        what = f"setting Agents.profiles[{name!r}]"
+        given = dict(parse(dict[str, object], self.profiles.get(name, {}), what))
+        if isinstance(given.get("command"), str):
+            given["command"] = [given["command"]]
+        base = PROFILES.get(name, Profile(title=name))
+        return parse(Profile, msgspec.to_builtins(base) | given, what)
+
+
+def load_settings(overrides: Config | None = None) -> Agents:
+    """Read the settings files afresh. `overrides` is the server's own configuration."""
+    config = Config()
+    for folder in reversed(jupyter_config_path()):
+        for suffix, loader in _LOADERS.items():
+            path = Path(folder, f"jupyter_agents_config.{suffix}")
+            try:
+                if path.is_file():
+                    config.merge(loader(str(path)).load_config())
+            except Exception as error:
+                raise InvalidError(f"The settings in {path} cannot be read: {error}") from None
+    if overrides:
+        config.merge(Config(Agents=copy.deepcopy(overrides.Agents)))
+    known = Agents.class_trait_names(config=True)
+    if unknown := set(config.Agents) - set(known):
+        raise InvalidError(
+            f"There is no setting Agents.{min(unknown)}. The settings are: {', '.join(known)}."
+        )
+    try:
+        return Agents(config=config)
+    except TraitError as error:
+        raise InvalidError(f"A setting is wrong: {error}") from None
+
+
+def data_dir(environ: Mapping[str, str]) -> Path:
+    chosen = environ.get("JUPYTER_AGENTS_DATA_DIR")
+    return Path(chosen).expanduser().absolute() if chosen else Path(jupyter_data_dir(), "agents")

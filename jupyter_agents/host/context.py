@@ -1,0 +1,69 @@
+"""The host as its adapter sees it."""
+
+import asyncio
+from pathlib import Path
+from typing import Unpack
+
+from ..agents.contract import Facts
+from ..model import Answer, Item, Json, Request, Session
+from ..protocol import Launch
+from ..terminal.processes import MARKER
+from ..terminal.screen import Screen
+from .chat import Chat
+from .state import State
+from .terminal import Terminal
+
+TITLE_LENGTH = 200
+
+
+class HostContext:
+    def __init__(self, launch: Launch, state: State, terminal: Terminal, chat: Chat) -> None:
+        self.profile = launch.profile
+        self.env = launch.env | {MARKER: state.record.marker}
+        self.data_dir = Path(launch.data_dir)
+        self.runtime_dir = Path(state.record.owner.socket).parent
+        self.memory: Json = state.record.memory
+        self._state = state
+        self._terminal = terminal
+        self._chat = chat
+
+    @property
+    def session(self) -> Session:
+        return self._state.session
+
+    @property
+    def screen(self) -> Screen:
+        return self._terminal.screen
+
+    @property
+    def last_typed(self) -> float:
+        return self._terminal.last_typed
+
+    def type(self, keys: bytes) -> None:
+        if self._terminal.program:
+            self._terminal.program.write(keys)
+
+    def report(self, **facts: Unpack[Facts]) -> None:
+        title = facts.pop("title", "")
+        if title and not self._state.record.titled_by_user:
+            facts["title"] = title[:TITLE_LENGTH]
+        self._state.update(**facts)
+
+    def remember(self, **values: object) -> None:
+        self.memory.update(values)
+        self._state.on_change()
+
+    def put(self, item: Item) -> None:
+        self._chat.put(item)
+
+    def has_item(self, item_id: str) -> bool:
+        return item_id in self._chat.conversation
+
+    def notice(self, text: str) -> None:
+        self._chat.notice(text)
+
+    def warn(self, topic: str, text: str | None) -> None:
+        self._state.warn(topic, text)
+
+    def ask(self, request: Request) -> asyncio.Future[Answer]:
+        return self._chat.ask(request)

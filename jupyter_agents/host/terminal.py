@@ -1,0 +1,200 @@
+"""A session's terminal. Output goes to the screen model, then the journal, then the viewers."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable
+from typing import Annotated, Protocol
+
+from msgspec import Meta, Struct
+
+from ..errors import AgentsError, InvalidError, TooManyError
+from ..model import MAX_INPUT_BYTES, Json, Size, parse
+from ..protocol import Stream
+from ..terminal.journal import Journal
+from ..terminal.screen import Screen
+from .state import State
+from .viewers import Viewer
+
+BATCH_SECONDS = 0.008
+# What a terminal sends when it gains or loses focus, or a pointer moves or scrolls over it.
+_LOOKING = re.compile(rb"(?:\x1b\[[IO]|\x1b\[<(?:35|6[4-7]);\d+;\d+[Mm])+")
+
+_Colour = Annotated[str, Meta(pattern=r"^#[0-9a-fA-F]{6}\Z")]
+
+
+class _Resize(Struct):
+    cols: Size
+    rows: Size
+    # A person asked for this size outright, which counts as typing.
+    take: bool = False
+
+
+class _Visible(Struct):
+    value: bool
+
+
+class _Ack(Struct):
+    bytes: Annotated[int, Meta(ge=0)]
+
+
+class _Theme(Struct):
+    foreground: _Colour
+    background: _Colour
+
+
+class Program(Protocol):
+    """What is behind the terminal: the agent's PTY, or the status screen."""
+
+    @property
+    def backlog(self) -> int: ...
+
+    def write(self, data: bytes) -> None: ...
+
+    def resize(self, cols: int, rows: int) -> None: ...
+
+
+class Terminal:
+    def __init__(self, screen: Screen, journal: Journal, state: State) -> None:
+        self.screen = screen
+        self.journal = journal
+        self.program: Program | None = None
+        self.is_surplus: Callable[[bytes], bool] = lambda keys: False
+        self.last_typed = 0.0
+        self._state = state
+        self._viewers: list[Viewer] = []
+        self._typist: Viewer | None = None
+        self._batch: list[bytes] = []
+        self._batch_timer: asyncio.TimerHandle | None = None
+        self._echo_due = False
+
+    def show(self, output: bytes) -> None:
+        shown, reply = self.screen.feed(output)
+        self.journal.output(output)
+        # A program that asks without ever reading must not make us hoard answers.
+        if reply and self.program and self.program.backlog < 2 * MAX_INPUT_BYTES:
+            self.program.write(reply)
+        self._state.note_activity()
+        if shown and self._viewers:
+            self._batch.append(shown)
+            if self._echo_due or not self._batch_timer:
+                self._end_batch()
+
+    def hand_over(self) -> None:
+        """Ready the terminal for another program."""
+        if self.journal.offset:
+            self.show(self.screen.handover())
+
+    def type(self, keys: bytes) -> None:
+        """A person's keys. Those that come between two programs are for neither."""
+        if self.program is None or self.is_surplus(keys):
+            return
+        if len(keys) > 1 and self.program.backlog + len(keys) > MAX_INPUT_BYTES:
+            raise TooManyError("The program has not read its earlier input yet. Try again later.")
+        if not _LOOKING.fullmatch(keys):
+            self.last_typed = time.monotonic()
+        self._echo_due = True
+        self.program.write(keys)
+
+    async def clear_history(self) -> None:
+        self._flush()
+        self.screen.clear_history()
+        for viewer in self._viewers:
+            viewer.outdate()
+        if self.program and self.screen.cols > 1:
+            # A change of size is the one sure way to have a program draw itself again.
+            self.program.resize(self.screen.cols - 1, self.screen.rows)
+        try:
+            await self.journal.erase()
+        finally:
+            if self.program:
+                self.program.resize(self.screen.cols, self.screen.rows)
+
+    def close(self, code: int | None) -> None:
+        self._flush()
+        for viewer in self._viewers:
+            viewer.catch_up()
+            viewer.stream.post({"type": "exit", "code": code})
+            viewer.stream.close()
+
+    async def serve(self, stream: Stream) -> None:
+        viewer = Viewer(stream, self.screen, self.journal, self._flush)
+        viewer.catch_up()
+        self._viewers.append(viewer)
+        keeping_up = asyncio.create_task(viewer.keep_up())
+        try:
+            while (frame := await stream.receive()) is not None:
+                try:
+                    if isinstance(frame, bytes):
+                        self._take_keys(viewer, frame)
+                    else:
+                        self._take_wish(viewer, frame)
+                except AgentsError as error:
+                    stream.post({"type": "error", "message": str(error)})
+        finally:
+            keeping_up.cancel()
+            self._viewers.remove(viewer)
+            self._fit()
+
+    def _take_keys(self, viewer: Viewer, keys: bytes) -> None:
+        if viewer.size and not _LOOKING.fullmatch(keys):
+            self._typist = viewer
+            self._fit()
+        self.type(keys)
+
+    def _take_wish(self, viewer: Viewer, frame: Json) -> None:
+        match frame.get("type"):
+            case "ack":
+                viewer.ack(parse(_Ack, frame, "ack").bytes)
+            case "resize":
+                wish = parse(_Resize, frame, "size")
+                viewer.size = wish.cols, wish.rows
+                if wish.take:
+                    self._typist = viewer
+                self._fit()
+            case "visible":
+                viewer.set_visible(parse(_Visible, frame, "visibility").value)
+                self._fit()
+            case "theme":
+                theme = parse(_Theme, frame, "theme")
+                self.screen.set_theme(theme.foreground, theme.background)
+            case str():
+                pass  # from a later version
+            case _:
+                raise InvalidError("A text frame needs a `type`.")
+
+    def _fit(self) -> None:
+        """Take the size of the viewer that typed last, or of the only one in view that asked."""
+        asking = [viewer for viewer in self._viewers if viewer.size and viewer.visible]
+        if self._typist in asking:
+            asking = [viewer for viewer in asking if viewer is self._typist]
+        size = asking[0].size if len(asking) == 1 else None
+        if size and size != (self.screen.cols, self.screen.rows):
+            self.resize(*size)
+
+    def resize(self, cols: int, rows: int) -> None:
+        self._flush()
+        self.screen.resize(cols, rows)
+        self.journal.resize(cols, rows)
+        for viewer in self._viewers:
+            viewer.stream.post({"type": "resize", "cols": cols, "rows": rows})
+            # Terminals differ in how they wrap old lines again.
+            viewer.outdate()
+        if self.program:
+            self.program.resize(cols, rows)
+        self._state.update(cols=cols, rows=rows)
+
+    def _end_batch(self) -> None:
+        """Hand out the batch, and gather the next for a moment."""
+        if self._batch_timer:
+            self._batch_timer.cancel()
+        loop = asyncio.get_running_loop()
+        self._batch_timer = loop.call_later(BATCH_SECONDS, self._end_batch) if self._batch else None
+        self._echo_due &= not self._batch
+        self._flush()
+
+    def _flush(self) -> None:
+        if output := b"".join(self._batch):
+            self._batch.clear()
+            for viewer in self._viewers:
+                viewer.offer(output)

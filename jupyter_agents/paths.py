@@ -1,0 +1,57 @@
+"""Private folders and files."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from .errors import InvalidError
+
+# A socket's address holds 103 bytes on macOS. The rest is for a session's folder and file.
+MAX_RUNTIME_ROOT = 75
+
+
+def runtime_root(environ: Mapping[str, str]) -> Path:
+    """Where sockets live.
+
+    Not Jupyter's runtime folder, which is often on NFS, nor XDG's, which goes at logout.
+    """
+    chosen = environ.get("JUPYTER_AGENTS_RUNTIME_DIR")
+    return Path(chosen or f"/tmp/jupyter-agents-{os.getuid()}").expanduser().absolute()
+
+
+def make_runtime_root(root: Path) -> None:
+    """Make the folder, and check that nobody else has a hand in it."""
+    fix = "Set JUPYTER_AGENTS_RUNTIME_DIR to a short path on a local disk."
+    if len(bytes(root)) > MAX_RUNTIME_ROOT:
+        raise InvalidError(f"The path {root} is too long for sockets. {fix}")
+    root.mkdir(0o700, parents=True, exist_ok=True)
+    found = root.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+        raise InvalidError(f"{root} is a link or belongs to another user. {fix}")
+    root.chmod(0o700)
+
+
+def make_private(folder: Path) -> Path:
+    """Make a folder that only we can enter. Its parent must exist."""
+    folder.mkdir(0o700, exist_ok=True)
+    return folder
+
+
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for files that only we can read."""
+    return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Replace a file whole, or not at all."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Sessions on disk. The format is in docs/storage.md."""

@@ -1,0 +1,173 @@
+"""A session's folder, and the numbered epochs that give it one writer at a time."""
+
+import errno
+import os
+import re
+import shutil
+import tempfile
+import time
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from ..errors import ConflictError, NotFoundError
+from ..model import ID_PATTERN, Session
+from ..paths import make_private, write_private
+from ..protocol import to_json
+from .record import Record
+
+RECORD = "session.json"
+SCREEN = "screen"
+CHAT = "chat"
+OUTBOX = "outbox.jsonl"
+
+
+class TakenError(ConflictError):
+    """Another writer claimed the epoch first."""
+
+    def __init__(self) -> None:
+        super().__init__("The session was changed by someone else just now. Try again.")
+
+
+class Epoch:
+    """The files of one writer."""
+
+    def __init__(self, folder: "SessionFolder", number: int) -> None:
+        self.folder = folder
+        self.number = number
+        self.path = folder.path / str(number)
+
+    @property
+    def superseded(self) -> bool:
+        """Whether a later writer has taken the session, or deleted it."""
+        return self.folder.epochs()[:1] != [self.number]
+
+    def save(self, record: bytes) -> None:
+        write_private(self.path / RECORD, record)
+
+    def beat(self) -> None:
+        os.utime(self.path)
+
+    def remove_older(self) -> None:
+        for number in self.folder.epochs():
+            if number < self.number:
+                shutil.rmtree(self.folder.path / str(number), ignore_errors=True)
+
+
+class Stored:
+    """A session as it was found on disk."""
+
+    def __init__(self, epoch: Epoch, record: Record) -> None:
+        self.epoch = epoch
+        self.folder = epoch.folder
+        self.record = record
+        running = record.session.state == "running"
+        self.session: Session = record.observe(
+            time.time() - epoch.path.stat().st_mtime if running else 0
+        )
+
+    @property
+    def ended(self) -> bool:
+        return self.session.state in ("exited", "interrupted")
+
+    @property
+    def answers(self) -> bool:
+        """Whether there is a host worth calling."""
+        return self.session.state == "running" and not self.record.owner.silence
+
+
+class SessionFolder:
+    def __init__(self, data_dir: Path, session_id: str) -> None:
+        self.id = session_id
+        if not re.fullmatch(ID_PATTERN, session_id):
+            raise self._not_found()
+        self.path = data_dir / "sessions" / session_id
+
+    def epochs(self) -> list[int]:
+        """Newest first."""
+        try:
+            names = [entry.name for entry in self.path.iterdir()]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        return sorted((int(name) for name in names if name.isdecimal()), reverse=True)
+
+    def copies(self, name: str) -> list[Path]:
+        """Each epoch's file or folder of this name, newest first."""
+        paths = (self.path / str(number) / name for number in self.epochs())
+        return [path for path in paths if path.exists()]
+
+    def newest(self, name: str) -> Path | None:
+        return next(iter(self.copies(name)), None)
+
+    def read(self) -> Stored:
+        """Raises ConflictError if the record is damaged or too new. Neither is ever changed."""
+        epoch = Epoch(self, max(self.epochs(), default=0))
+        try:
+            return Stored(epoch, Record.decode((epoch.path / RECORD).read_bytes()))
+        except (OSError, ValueError) as error:
+            if not self.path.exists():
+                raise self._not_found() from None
+            if epoch.number and epoch.superseded:
+                return self.read()
+            raise ConflictError(
+                f"The session's record in {self.path} cannot be read ({error})."
+                " It is set aside as it is; delete the session to remove it."
+            ) from None
+
+    def create(self, record: Record) -> Epoch:
+        self.path.parent.parent.mkdir(0o700, parents=True, exist_ok=True)
+        make_private(self.path.parent)
+        _publish(self.path, lambda draft: _write_record(make_private(draft / "1"), record))
+        return Epoch(self, 1)
+
+    def claim(
+        self, after: Epoch, record: Record, fill: Callable[[Path], None] = lambda _: None
+    ) -> Epoch:
+        """Become the writer, unless someone else has since `after` was read."""
+
+        def prepare(draft: Path) -> None:
+            _write_record(draft, record)
+            fill(draft)
+
+        epoch = Epoch(self, after.number + 1)
+        _publish(epoch.path, prepare)
+        # The number may be free only because a later writer has cleared it away.
+        if epoch.superseded:
+            shutil.rmtree(epoch.path, ignore_errors=True)
+            raise TakenError
+        return epoch
+
+    def remove(self) -> None:
+        # Renamed first, so that nobody finds half a session.
+        gone = self.path.with_name(f".gone-{uuid.uuid4().hex}")
+        try:
+            self.path.rename(gone)
+        except FileNotFoundError:
+            raise self._not_found() from None
+        shutil.rmtree(gone, ignore_errors=True)
+
+    def _not_found(self) -> NotFoundError:
+        return NotFoundError(f"There is no session {self.id[:80]!r}.")
+
+
+def all_folders(data_dir: Path) -> list[SessionFolder]:
+    names = (entry.name for entry in data_dir.glob("sessions/*/"))
+    return [SessionFolder(data_dir, name) for name in names if re.fullmatch(ID_PATTERN, name)]
+
+
+def _write_record(folder: Path, record: Record) -> None:
+    write_private(folder / RECORD, to_json(record))
+
+
+def _publish(target: Path, fill: Callable[[Path], None]) -> None:
+    """Make a folder appear whole. Of several who try, one succeeds, on NFS too."""
+    draft = Path(tempfile.mkdtemp(dir=target.parent, prefix=".draft-"))
+    try:
+        fill(draft)
+        draft.rename(target)
+    except OSError as error:
+        if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
+            raise TakenError from None
+        raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -1,0 +1,47 @@
+"""Messages on their way to an agent: a log in which a message's last line counts."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from ..errors import ConflictError, NotFoundError
+from ..model import Message
+from ..paths import open_private
+from ..protocol import to_json
+
+
+def read(path: Path | None) -> dict[str, Message]:
+    """Every message ever taken, oldest first. The ids of old ones keep repeats from being sent."""
+    messages = {}
+    for line in path.read_bytes().splitlines() if path else []:
+        with suppress(ValueError):  # a torn line was never acknowledged
+            message = msgspec.convert(json.loads(line), Message)
+            messages[message.id] = message
+    return messages
+
+
+def append(path: Path, messages: Iterable[Message]) -> None:
+    with open(path, "ab", opener=open_private) as file:
+        # The line break leads, so that a torn line cannot swallow the next.
+        file.writelines(b"\n" + to_json(message) for message in messages)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def undelivered(messages: dict[str, Message]) -> list[Message]:
+    return [message for message in messages.values() if message.state in ("queued", "failed")]
+
+
+def cancelled(messages: dict[str, Message], message_id: str) -> Message:
+    """A message as it is once cancelled, if it can be."""
+    message = messages.get(message_id)
+    if message is None:
+        raise NotFoundError(f"There is no message {message_id[:80]!r}.")
+    if message.state == "delivered" or (message.state == "queued" and message.sent):
+        raise ConflictError("It is too late to cancel: the message has gone to the agent.")
+    return replace(message, state="cancelled", text="", reason=None)

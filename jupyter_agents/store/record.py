@@ -1,0 +1,125 @@
+"""A session's record, and what it tells of the session now."""
+
+import json
+import os
+import socket
+
+import msgspec
+import psutil
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..errors import ConflictError
+from ..model import Json, Session
+from ..protocol import VERSION
+from ..terminal.processes import machine_id, start_time
+
+FORMAT = 1
+HEARTBEAT_SECONDS = 10
+HEARTBEAT_LAPSE_SECONDS = 60
+
+
+class Owner(Struct, kw_only=True):
+    """The host of a session."""
+
+    machine: str
+    hostname: str
+    pid: int
+    started: float | None
+    socket: str
+    protocol: int
+
+    @classmethod
+    def this_process(cls, socket_path: str) -> "Owner":
+        return cls(
+            machine=machine_id(),
+            hostname=socket.gethostname(),
+            pid=os.getpid(),
+            started=start_time(os.getpid()),
+            socket=socket_path,
+            protocol=VERSION,
+        )
+
+    @property
+    def here(self) -> bool:
+        return self.machine == machine_id()
+
+    @property
+    def alive(self) -> bool:
+        """Whether it certainly runs, which only its own machine can tell."""
+        return self.here and start_time(self.pid) == self.started
+
+    @property
+    def silence(self) -> str | None:
+        """Why there is no use in calling this living host."""
+        if self.protocol != VERSION:
+            age = "old" if self.protocol < VERSION else "new"
+            return f"Its host is too {age} for this version. Stop the session and resume it."
+        try:
+            frozen = psutil.Process(self.pid).status() == psutil.STATUS_STOPPED
+        except psutil.NoSuchProcess:
+            return None
+        return "Its host is frozen." if frozen else None
+
+
+class Record(Struct, kw_only=True):
+    format: int = FORMAT
+    session: Session
+    owner: Owner
+    # Every process of the session has this in its environment.
+    marker: str
+    agent_started: float | None = None
+    args: list[str] = []
+    wrap: list[str] = []
+    kept_env: dict[str, str] = {}
+    unkept_env: list[str] = []
+    titled_by_user: bool = False
+    began_remote: bool = False
+    memory: Json = {}
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Record":
+        """Raises ValueError for a damaged record."""
+        fields = json.loads(data)
+        if (version := msgspec.convert(fields, _Versioned).format) > FORMAT:
+            raise ConflictError(
+                f"The session is stored in format {version}, and this version of jupyter_agents"
+                f" reads up to {FORMAT}. Upgrade it to open the session."
+            )
+        return msgspec.convert(fields, cls)
+
+    def observe(self, heartbeat_age: float) -> Session:
+        """The session as it is now: the record may be a dead host's last word."""
+        session, owner = self.session, self.owner
+        if session.state != "running":
+            return session
+        if owner.alive:
+            silence = owner.silence
+            return replace(session, status="unknown", reason=silence) if silence else session
+        if not owner.here and heartbeat_age < HEARTBEAT_LAPSE_SECONDS:
+            reason = f"It runs on another machine ({owner.hostname})."
+            return replace(session, state="unreachable", status="unknown", reason=reason)
+        return interrupted(session)
+
+
+class _Versioned(Struct):
+    format: int
+
+
+def exited(session: Session, code: int | None, reason: str | None = None) -> Session:
+    return replace(
+        session,
+        state="exited",
+        status="unknown",
+        pid=None,
+        host_pid=None,
+        exit_code=code,
+        pending_mode=None,
+        background=0,
+        reason=reason,
+    )
+
+
+def interrupted(session: Session) -> Session:
+    reason = "Its host was ended, or its machine stopped."
+    return replace(exited(session, None, reason), state="interrupted")
