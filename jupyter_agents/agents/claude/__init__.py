@@ -1,0 +1,5 @@
+"""Claude Code."""
+
+from .adapter import ClaudeAdapter
+
+__all__ = ["ClaudeAdapter"]
