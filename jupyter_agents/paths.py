@@ -48,7 +48,7 @@ def write_private(path: Path, data: bytes) -> None:
     """Replace a file whole, or not at all."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
     try:
-        with open(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

@@ -163,7 +163,7 @@ class Client:
         )
 
     async def switch(self, session_id: str, mode: Mode, force: bool = False) -> Session:
-        """If the switch has to wait for the turn, the session comes back with `pending_mode` set."""
+        """If the switch has to wait for the turn, the session has `pending_mode` set."""
         stored = await self._read(session_id)
         require(stored.session, launching.MODE_NEEDS[mode])
         return await self._ask(stored, Session, "switch", mode=mode, force=force)

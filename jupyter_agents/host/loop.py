@@ -2,7 +2,7 @@
 
 A launch ends when its agent exits, when the session is stopped, or when a switch is due. A switch
 is wanted by a call, by the status screen's keys, by a setting that needs a restart, or by a queued
-message that the terminal interface cannot take. Unless forced, it is due once nothing would be lost.
+message that the terminal interface cannot take. Unless forced, it waits until no work is lost.
 """
 
 import asyncio

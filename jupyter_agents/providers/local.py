@@ -8,6 +8,7 @@ from subprocess import PIPE
 
 from ..errors import AgentsError
 from ..protocol import Launch, Stream, result_of, to_json
+from ..terminal.processes import HOST_MODULE
 
 # All that a host itself needs. The agent's environment travels in the Launch.
 _HOST_VARIABLES = (
@@ -25,7 +26,7 @@ _HOST_VARIABLES = (
 async def start_host(launch: Launch, environ: Mapping[str, str]) -> None:
     """Return once the agent has started."""
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "jupyter_agents.host"),
+        *(sys.executable, "-P", "-m", HOST_MODULE),
         stdin=PIPE,
         stdout=PIPE,
         stderr=PIPE,
