@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 PAUSE_SECONDS = 0.25
 RETRY_SECONDS = 1
@@ -29,11 +30,15 @@ class Saver:
     def wake(self) -> None:
         self._due.set()
 
-    async def flush(self) -> bool:
-        """Save now, and tell whether the disk let us."""
-        saving = asyncio.create_task(self._save_all())
-        await asyncio.wait([saving], timeout=STALL_SECONDS)
-        return saving.done() and saving.result()
+    async def flush(self) -> None:
+        """Save now, if the disk lets us."""
+
+        async def save_all() -> None:
+            with suppress(OSError):
+                while not await self._save_once():
+                    pass
+
+        await asyncio.wait([asyncio.create_task(save_all())], timeout=STALL_SECONDS)
 
     def stop(self) -> None:
         self._task.cancel()
@@ -42,27 +47,28 @@ class Saver:
         while True:
             await self._due.wait()
             self._due.clear()
-            await asyncio.sleep(PAUSE_SECONDS if await self._save_all() else RETRY_SECONDS)
-
-    async def _save_all(self) -> bool:
-        try:
-            while not await self._save_once():
-                pass
-        except OSError as error:
-            self._warn(error.strerror or str(error))
-            self.wake()
-            return False
-        self._tell(None)
-        return True
+            try:
+                if not await self._save_once():
+                    self.wake()
+            except OSError:
+                await asyncio.sleep(RETRY_SECONDS)
+            else:
+                await asyncio.sleep(PAUSE_SECONDS)
 
     async def _save_once(self) -> bool:
         async with self._lock:
             loop = asyncio.get_running_loop()
             stall = loop.call_later(STALL_SECONDS, self._warn, "the disk does not answer")
             try:
-                return await self._save()
+                done = await self._save()
+            except OSError as error:
+                self._warn(error.strerror or str(error))
+                self.wake()
+                raise
             finally:
                 stall.cancel()
+            self._tell(None)
+            return done
 
     def _warn(self, cause: str) -> None:
         self._tell(f"The {self._what} is not being saved: {cause}. It will catch up when it can.")
