@@ -1,0 +1,137 @@
+"""What all handlers share: who may call them, how much they read, and how they answer."""
+
+import json
+from collections.abc import Awaitable, Callable
+from functools import wraps
+from types import TracebackType
+from typing import Any, Literal, TypeVar, cast
+
+from jupyter_server.auth.decorator import authorized
+from jupyter_server.base.handlers import APIHandler, JupyterHandler
+from tornado import web
+
+from ..client import Client
+from ..errors import AgentsError, InvalidError
+from ..model import MAX_MESSAGE_BYTES, parse
+from ..protocol import to_json
+
+T = TypeVar("T")
+Verb = TypeVar("Verb", bound=Callable[..., Awaitable[None]])
+
+# JSON may spend six bytes on one.
+JSON_SWELL = 6
+ENVELOPE_BYTES = 64 * 1024
+
+
+def needs(action: Literal["read", "execute"]) -> Callable[[Verb], Verb]:
+    """Let through only a user who is logged in, and has this right on the resource `agents`."""
+
+    def guard(verb: Verb) -> Verb:
+        @wraps(verb)
+        async def unless_refused(handler: "RestHandler", *args: str) -> None:
+            if not handler.refused:
+                await verb(handler, *args)
+
+        return cast(Verb, web.authenticated(authorized(action)(unless_refused)))
+
+    return guard
+
+
+def decode(text: str | bytes | bytearray) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"That is not valid JSON: {error}") from None
+
+
+class Handler(JupyterHandler):
+    """Answers an AgentsError with its status and its message."""
+
+    auth_resource = "agents"
+
+    @property
+    def client(self) -> Client:
+        return cast(Client, self.settings["agents_client"])
+
+    def log_exception(
+        self,
+        typ: type[BaseException] | None,
+        value: BaseException | None,
+        tb: TracebackType | None,
+    ) -> None:
+        if not isinstance(value, AgentsError):
+            super().log_exception(typ, value, tb)
+
+    def write_error(self, status_code: int, **kwargs: Any) -> None:
+        _, error, _ = kwargs.get("exc_info", (None, None, None))
+        if isinstance(error, AgentsError):
+            self.write_failure(error.status, str(error))
+        else:
+            super().write_error(status_code, **kwargs)
+
+    def write_failure(self, status: int, message: str) -> None:
+        body = to_json({"message": message, "reason": None})
+        self.set_status(status)
+        self.set_header("Content-Type", "application/json")
+        self.set_header("Content-Length", len(body))
+        self.write(body)
+
+
+@web.stream_request_body
+class RestHandler(Handler, APIHandler):
+    """Takes a body piece by piece, so that it never holds more than `max_body`."""
+
+    max_body = JSON_SWELL * MAX_MESSAGE_BYTES + ENVELOPE_BYTES
+    too_large = (
+        f"The request is too large. A message may hold {MAX_MESSAGE_BYTES >> 10} kB at most."
+    )
+    refused = False
+
+    async def prepare(self) -> None:  # type: ignore[override]
+        self.received = bytearray()
+        # A page that is left open, or a script that polls, must not keep the server alive.
+        self._track_activity = self.request.method != "GET"
+        await super().prepare()
+        if not self.current_user and self.request.method != "OPTIONS":
+            raise web.HTTPError(403)
+        self.set_header("Cache-Control", "no-store")
+        length = self.request.headers.get("Content-Length", "")
+        if length.isdecimal() and float(length) > self.max_body:
+            self._refuse()
+
+    def data_received(self, chunk: bytes) -> None:
+        if self.refused:
+            return
+        self.received += chunk
+        if len(self.received) > self.max_body:
+            self._refuse()
+
+    def _refuse(self) -> None:
+        """Answer now, but go on discarding: a sender that is cut off never reads the answer."""
+        self.refused = True
+        self.received.clear()
+        self.write_failure(413, self.too_large)
+        self.set_header("Connection", "close")
+        self.flush()
+
+    def body(self, kind: type[T]) -> T:
+        return parse(kind, decode(self.received or b"{}"))
+
+    def text(self, name: str) -> str:
+        return self.get_query_argument(name, "", strip=False)
+
+    def number(self, name: str) -> int | None:
+        given = self.text(name).strip()
+        if given and not (given.isdecimal() and len(given) < 16):
+            raise InvalidError(f"`{name}` must be a whole number, 0 or more, not {given[:40]!r}.")
+        return int(given) if given else None
+
+    def flag(self, name: str) -> bool:
+        given = self.text(name).strip().lower()
+        if given not in ("", "0", "false", "1", "true"):
+            raise InvalidError(f"`{name}` must be 1 or 0, not {given[:40]!r}.")
+        return given in ("1", "true")
+
+    def reply(self, value: object, status: int = 200) -> None:
+        self.set_status(status)
+        self.write(to_json(value))

@@ -1,0 +1,86 @@
+"""The phone's page, and the files that it loads."""
+
+import gzip
+import html
+import mimetypes
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from jupyter_server.auth.decorator import allow_unauthenticated, authorized
+from tornado import web
+
+from ..errors import NotFoundError, UnavailableError
+from .base import Handler
+
+STATIC = Path(__file__).parent / "static"
+SHELL = "index.html"
+# The bundler puts a digest of a file's content in its name.
+_DIGEST = re.compile(r"-[A-Z0-9]{8}\.")
+# Not the system's table, which differs from one machine to the next.
+_TYPES = mimetypes.MimeTypes()
+_TYPES.add_type("application/manifest+json", ".webmanifest")
+
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "connect-src 'self'",
+    "worker-src 'self'",
+    "manifest-src 'self'",
+    "font-src 'self'",
+    "img-src 'self' data: blob:",
+    "style-src 'self' 'unsafe-inline'",  # xterm.js writes its own style sheets
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+)
+
+
+class _StrictHandler(Handler):
+    @property
+    def content_security_policy(self) -> str:
+        return "; ".join(_POLICY)
+
+
+class PageHandler(_StrictHandler):
+    @web.authenticated
+    @authorized("read")
+    async def get(self) -> None:
+        if not (STATIC / SHELL).is_file():
+            raise UnavailableError("The page has not been built. Install jupyter_agents again.")
+        values = {"base_url": self.base_url, "xsrf": self.xsrf_token.decode()}
+        shell = (STATIC / SHELL).read_text(encoding="utf-8")
+        self.set_header("Cache-Control", "no-store")
+        self.set_header("Referrer-Policy", "same-origin")
+        self.write(re.sub(r"{{(base_url|xsrf)}}", lambda at: html.escape(values[at[1]]), shell))
+
+
+class SlashHandler(_StrictHandler):
+    @allow_unauthenticated
+    def get(self) -> None:
+        query = self.request.query
+        self.redirect(f"{self.base_url}agents/" + (f"?{query}" if query else ""))
+
+
+class AssetHandler(_StrictHandler):
+    """Open to all, since browsers fetch manifests and icons without cookies. Nothing is private."""
+
+    @allow_unauthenticated
+    def get(self, name: str) -> None:
+        path = STATIC / name
+        if name == SHELL or not path.is_file():
+            raise NotFoundError(f"There is no file {name}.")
+        lasting = "max-age=31536000, immutable" if _DIGEST.search(name) else "no-cache"
+        self.set_header("Cache-Control", lasting)
+        self.set_header("Content-Type", _TYPES.guess_type(name)[0] or "application/octet-stream")
+        self.set_header("Vary", "Accept-Encoding")
+        if "gzip" in self.request.headers.get("Accept-Encoding", ""):
+            self.set_header("Content-Encoding", "gzip")
+            self.write(_compressed(path.read_bytes()))
+        else:
+            self.write(path.read_bytes())
+
+
+@lru_cache(maxsize=64)
+def _compressed(content: bytes) -> bytes:
+    return gzip.compress(content, mtime=0)

@@ -1,0 +1,99 @@
+"""Routes that start, stop and change sessions, and reach their terminals."""
+
+from jupyter_server.utils import url_path_join
+from msgspec import Struct
+
+from ..model import MAX_INPUT_BYTES, Change, Mode, Start
+from .base import ENVELOPE_BYTES, JSON_SWELL, RestHandler, needs
+
+
+class Switch(Struct, forbid_unknown_fields=True):
+    mode: Mode
+    force: bool = False
+
+
+class Keys(Struct, forbid_unknown_fields=True):
+    data: str
+
+
+class SpecsHandler(RestHandler):
+    @needs("read")
+    async def get(self) -> None:
+        self.reply(await self.client.specs())
+
+
+class SessionsHandler(RestHandler):
+    @needs("read")
+    async def get(self) -> None:
+        self.reply(await self.client.sessions())
+
+    @needs("execute")
+    async def post(self) -> None:
+        session = await self.client.start(self.body(Start))
+        self.set_header("Location", url_path_join(self.request.path, session.id))
+        self.reply(session, 201)
+
+
+class SessionHandler(RestHandler):
+    @needs("read")
+    async def get(self, session_id: str) -> None:
+        self.reply(await self.client.get(session_id))
+
+    @needs("execute")
+    async def patch(self, session_id: str) -> None:
+        self.reply(await self.client.change(session_id, self.body(Change)))
+
+    @needs("execute")
+    async def delete(self, session_id: str) -> None:
+        await self.client.delete(session_id)
+        self.set_status(204)
+
+
+class StopHandler(RestHandler):
+    @needs("execute")
+    async def post(self, session_id: str) -> None:
+        self.reply(await self.client.stop(session_id))
+
+
+class ResumeHandler(RestHandler):
+    @needs("execute")
+    async def post(self, session_id: str) -> None:
+        self.reply(await self.client.resume(session_id))
+
+
+class InterruptHandler(RestHandler):
+    @needs("execute")
+    async def post(self, session_id: str) -> None:
+        await self.client.interrupt(session_id)
+        self.set_status(204)
+
+
+class ModeHandler(RestHandler):
+    @needs("execute")
+    async def post(self, session_id: str) -> None:
+        wish = self.body(Switch)
+        session = await self.client.switch(session_id, wish.mode, wish.force)
+        self.reply(session, 202 if session.pending_mode else 200)
+
+
+class InputHandler(RestHandler):
+    max_body = JSON_SWELL * MAX_INPUT_BYTES + ENVELOPE_BYTES
+    too_large = f"Input may hold {MAX_INPUT_BYTES >> 20} MB at most."
+
+    @needs("execute")
+    async def post(self, session_id: str) -> None:
+        await self.client.input(session_id, self.body(Keys).data.encode(errors="replace"))
+        self.set_status(204)
+
+
+class ScreenHandler(RestHandler):
+    @needs("read")
+    async def get(self, session_id: str) -> None:
+        self.reply(await self.client.screen(session_id, self.flag("scrollback")))
+
+
+class ClearHandler(RestHandler):
+    @needs("execute")
+    async def post(self, session_id: str) -> None:
+        await self.client.clear_history(session_id)
+        self.set_status(204)

@@ -1,0 +1,141 @@
+"""The two websockets. Each reads from its source only as fast as its peer takes the frames."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Coroutine
+from contextlib import aclosing, closing, suppress
+from typing import Annotated, Any
+
+from jupyter_server.auth.decorator import authorized, ws_authenticated
+from jupyter_server.base.websocket import WebSocketMixin
+from msgspec import Meta, Struct
+from tornado import web
+from tornado.websocket import WebSocketClosedError, WebSocketHandler
+
+from ..errors import AgentsError, InvalidError, TooManyError
+from ..model import MAX_INPUT_BYTES, Id, Json, parse
+from ..protocol import Frame, to_json
+from .base import ENVELOPE_BYTES, Handler, decode
+
+MAX_SUBSCRIPTIONS = 200
+
+
+class Subscription(Struct):
+    session: Id
+    after: Annotated[int, Meta(ge=0)] = 0
+
+
+class Socket(WebSocketMixin, WebSocketHandler, Handler):  # type: ignore[misc]
+    """Runs named tasks for as long as it is open."""
+
+    def initialize(self) -> None:
+        self.tasks: dict[str, asyncio.Task[None]] = {}
+
+    async def prepare(self) -> None:  # type: ignore[override]
+        await super().prepare()
+        # Tornado checks this too, but only once `get` has shown whether the session exists.
+        if not self.check_origin():
+            raise web.HTTPError(403)
+
+    def open(self, *args: str, **kwargs: str) -> None:
+        super().open(*args, **kwargs)
+        self.set_nodelay(True)
+        self.run("relay", self.relay()).add_done_callback(lambda _: self.close(1000))
+
+    async def relay(self) -> None:
+        """Send what the socket is for. The socket closes when this returns."""
+        raise NotImplementedError
+
+    async def take(self, frame: Frame) -> None:
+        raise NotImplementedError
+
+    def run(self, name: str, job: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self.cancel(name)
+        self.tasks[name] = asyncio.create_task(job)
+        return self.tasks[name]
+
+    def cancel(self, name: str) -> None:
+        if task := self.tasks.pop(name, None):
+            task.cancel()
+
+    async def send(self, frame: Frame) -> None:
+        binary = isinstance(frame, bytes)
+        with suppress(WebSocketClosedError):
+            # Shielded, as Tornado does not expect a write to be cancelled.
+            await asyncio.shield(self.write_message(frame if binary else to_json(frame), binary))
+
+    async def on_message(self, message: str | bytes) -> None:
+        try:
+            frame = message if isinstance(message, bytes) else _typed(message)
+            if isinstance(frame, dict) and frame["type"] == "ping":
+                await self.send({"type": "pong"})
+            else:
+                await self.take(frame)
+        except AgentsError as error:
+            await self.send({"type": "error", "message": str(error)})
+
+    def on_close(self) -> None:
+        for name in list(self.tasks):
+            self.cancel(name)
+
+
+class TerminalSocket(Socket):
+    max_message_size = MAX_INPUT_BYTES
+
+    @ws_authenticated
+    @authorized("execute")
+    async def get(self, session_id: str) -> None:  # type: ignore[override]
+        self._link = await self.client.terminal(session_id)
+        with closing(self._link):
+            await super().get()  # until the socket closes
+
+    async def relay(self) -> None:
+        while (frame := await self._link.receive()) is not None:
+            await self.send(frame)
+
+    async def take(self, frame: Frame) -> None:
+        await self._link.send(frame)
+
+
+class EventsSocket(Socket):
+    max_message_size = ENVELOPE_BYTES
+
+    @ws_authenticated
+    @authorized("read")
+    async def get(self) -> None:  # type: ignore[override]
+        await super().get()
+
+    async def relay(self) -> None:
+        await self._pass_on(self.client.watch())
+
+    async def take(self, frame: Frame) -> None:
+        if isinstance(frame, bytes):
+            raise InvalidError("This socket takes only text frames.")
+        match frame["type"]:
+            case "subscribe":
+                self._subscribe(parse(Subscription, frame, "subscription"))
+            case "unsubscribe":
+                self.cancel(f"follow {parse(Subscription, frame, 'subscription').session}")
+
+    def _subscribe(self, wish: Subscription) -> None:
+        self.tasks = {name: task for name, task in self.tasks.items() if not task.done()}
+        if len(self.tasks) > MAX_SUBSCRIPTIONS:
+            raise TooManyError(f"A socket may follow {MAX_SUBSCRIPTIONS} sessions at most.")
+        self.run(f"follow {wish.session}", self._follow(wish))
+
+    async def _follow(self, wish: Subscription) -> None:
+        try:
+            await self._pass_on(self.client.follow(wish.session, wish.after))
+        except (AgentsError, OSError) as error:
+            await self.send({"type": "error", "message": str(error), "session": wish.session})
+
+    async def _pass_on(self, events: AsyncGenerator[Json, None]) -> None:
+        async with aclosing(events):
+            async for event in events:
+                await self.send(event)
+
+
+def _typed(text: str) -> Json:
+    frame = decode(text)
+    if not isinstance(frame, dict) or not isinstance(frame.get("type"), str):
+        raise InvalidError("A text frame must be a JSON object with a `type`.")
+    return frame
