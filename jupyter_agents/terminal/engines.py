@@ -1,0 +1,34 @@
+"""Making a screen. An engine is imported only when it is used, since that takes a while."""
+
+from importlib.util import find_spec
+
+from msgspec import MsgspecError, msgpack
+
+from ..errors import InvalidError
+from .screen import Checkpoint, Screen
+
+
+def new_screen(cols: int, rows: int, engine: str = "auto") -> Screen:
+    if engine not in ("auto", "ghostty", "pyte"):
+        raise InvalidError(f"There is no screen engine {engine!r}. Use auto, ghostty or pyte.")
+    if engine != "pyte" and find_spec("pyghostty"):
+        from .ghostty_engine import GhosttyEngine
+
+        return Screen(GhosttyEngine(cols, rows), cols, rows)
+    if engine == "ghostty":
+        raise InvalidError("The ghostty engine needs pyghostty, which is not installed. Use auto.")
+    from .pyte_engine import PyteEngine
+
+    return Screen(PyteEngine(cols, rows), cols, rows)
+
+
+def restore_screen(checkpoint: bytes) -> Screen:
+    """Raises ValueError if the checkpoint does not load here."""
+    try:
+        from .ghostty_engine import GhosttyEngine
+
+        saved = msgpack.decode(checkpoint, type=Checkpoint)
+    except (ImportError, MsgspecError) as error:
+        raise ValueError(f"The checkpoint does not load: {error}") from None
+    engine = GhosttyEngine.load(saved.engine)
+    return Screen(engine, saved.cols, saved.rows, saved.settings, saved.unfinished)
