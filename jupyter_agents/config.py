@@ -64,6 +64,8 @@ def load_settings(overrides: Config | None = None) -> Agents:
                     config.merge(loader(str(path)).load_config())
             except Exception as error:
                 raise InvalidError(f"The settings in {path} cannot be read: {error}") from None
+    if stray := set(config) - {"Agents"}:
+        raise InvalidError(f"Settings belong under `Agents`, but the file has `{min(stray)}`.")
     if overrides:
         config.merge(Config(Agents=copy.deepcopy(overrides.Agents)))
     known = Agents.class_trait_names(config=True)

@@ -70,7 +70,7 @@ class Calls:
 
     async def stream_watch(self, stream: Stream) -> None:
         requests = [{"type": "request", "request": request} for request in self._chat.requests]
-        opening = [
+        opening: list[Json] = [
             {"type": "session", "session": self._state.session},
             *requests,
             {"type": "ready"},
