@@ -1,0 +1,147 @@
+"""Following a session from plain code, to the end of its turn or beyond.
+
+This looks at the session again and again, rather than listening to it. The end of a turn is a
+matter of three things at once (the outbox, the status and the items), which come on separate
+streams; read in that order, they cannot show a turn as over while part of it is still to come.
+"""
+
+import math
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..errors import ConflictError, InvalidError, TooLargeError
+from ..model import MAX_ATTACHMENT_BYTES, MAX_PAGE_ITEMS, Item, Message, Request, Session
+from .blocking import block
+from .client import Client
+
+BUSY_SECONDS = 0.1
+QUIET_SECONDS = 0.5
+
+Event = Session | Item | Request | Message
+
+
+def send(client: Client, session_id: str, text: str, files: Sequence[Path] = ()) -> Message:
+    contents = [(file.name, _read(file.expanduser())) for file in files]
+    attachments = [block(client.upload(session_id, *content)) for content in contents]
+    return block(client.send(session_id, text, uuid.uuid4().hex, attachments))
+
+
+def _read(file: Path) -> bytes:
+    try:
+        with file.open("rb") as opened:
+            data = opened.read(MAX_ATTACHMENT_BYTES + 1)
+    except OSError as error:
+        raise InvalidError(f"The file {file} cannot be attached: {error.strerror}.") from None
+    if len(data) > MAX_ATTACHMENT_BYTES:
+        raise TooLargeError(
+            f"{file} is over {MAX_ATTACHMENT_BYTES >> 20} MB, the attachment limit."
+        )
+    return data
+
+
+class Turn:
+    """What a session does from now on."""
+
+    def __init__(self, client: Client, session_id: str) -> None:
+        self.session = block(client.get(session_id))
+        self.requests: list[Request] = []
+        self._client = client
+        self._ended_before = self.ended
+        self._undelivered: list[Message] = []
+        self._sent: Message | None = None
+        self._items: dict[int, Item] = {}
+        page = block(client.conversation(session_id, limit=1))
+        self._seq = page.seq
+        self._first_index = page.items[-1].index + 1 if page.items else 0
+
+    def send(self, text: str, files: Sequence[Path] = ()) -> None:
+        """Make this the turn that answers a new message."""
+        self._sent = send(self._client, self.session.id, text, files)
+        self._ended_before = False
+
+    def recall(self) -> None:
+        """Make this the turn that answers the last message, whoever sent it."""
+        while self._first_index and not any(item.kind == "user" for item in self._items.values()):
+            page = block(self._client.conversation(self.session.id, before=self._first_index))
+            self._items |= {item.index: item for item in page.items}
+            self._first_index = page.items[0].index if page.items else 0
+
+    @property
+    def ended(self) -> bool:
+        return self.session.state in ("exited", "interrupted")
+
+    @property
+    def items(self) -> list[Item]:
+        """What has come since the turn's message."""
+        items = [item for index, item in sorted(self._items.items()) if index >= self._first_index]
+        asked = [place for place, item in enumerate(items) if item.kind == "user"]
+        if self._sent:
+            # The agent may first have finished an earlier turn.
+            words = " ".join(self._sent.text.split())
+            ours = [place for place in asked if words in " ".join(items[place].text.split())]
+            if not ours and any(m.id == self._sent.id for m in self._undelivered):
+                return []
+            asked = ours or asked
+        return items[asked[-1] + 1 :] if asked else items
+
+    @property
+    def reply(self) -> str:
+        return "\n\n".join(item.text.strip() for item in self.items if item.kind == "assistant")
+
+    @property
+    def holdup(self) -> str | None:
+        """What a person has to do before the turn can go on, other than answer a request."""
+        if self.session.status == "waiting" and not self.requests:
+            return self.session.reason or "Its terminal shows a dialog."
+        return None
+
+    def changes(self, timeout: float | None = None, forever: bool = False) -> Iterator[list[Event]]:
+        """What changed at each look, until the turn is over or, with `forever`, the session."""
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        events: list[Event] = [self.session]
+        while True:
+            if events := events + block(self._look()):
+                yield events
+            if self.ended if forever else self._is_over():
+                return
+            if (left := deadline - time.monotonic()) <= 0:
+                raise TimeoutError(
+                    f"The session {self.session.id} is still {self.session.status}"
+                    f" after {timeout:g} s."
+                )
+            busy = events or self.session.status == "working"
+            time.sleep(min(left, BUSY_SECONDS if busy else QUIET_SECONDS))
+            events = []
+
+    async def _look(self) -> list[Event]:
+        client, session_id = self._client, self.session.id
+        known: list[Event] = [*self._undelivered, self.session, *self.requests]
+        self._undelivered = await client.messages(session_id)
+        self.session = await client.get(session_id)
+        self.requests = await client.requests(session_id)
+        changed: list[Event] = []
+        while True:
+            page = await client.conversation(session_id, after=self._seq, limit=MAX_PAGE_ITEMS)
+            self._seq = page.seq
+            self._items |= {item.index: item for item in page.items}
+            changed += page.items
+            if len(page.items) < MAX_PAGE_ITEMS:
+                break
+        present: list[Event] = [*self._undelivered, *self.requests, self.session]
+        return changed + [event for event in present if event not in known]
+
+    def _is_over(self) -> bool:
+        session = self.session
+        if "chat" not in session.capabilities or (self.ended and self._ended_before):
+            return self.ended
+        if self.ended:
+            reason = session.reason or f"The agent exited with code {session.exit_code}."
+            raise ConflictError(f"The session ended before its turn did. {reason}")
+        self._ended_before = False
+        for message in self._undelivered:
+            if self._sent and message.id == self._sent.id and message.state == "failed":
+                raise ConflictError(f"The message was not delivered. {message.reason}")
+        queued = any(message.state == "queued" for message in self._undelivered)
+        return session.status == "idle" and not (queued or self.requests)

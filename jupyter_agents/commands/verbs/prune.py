@@ -1,0 +1,39 @@
+"""Remove ended sessions, after saying which."""
+
+from argparse import ArgumentParser, Namespace
+
+from ...client.blocking import block
+from .. import options
+from ..face import Face
+from ..text import session_table
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--older-than",
+        type=options.amount,
+        metavar="DAYS",
+        help="only those unused for this long (default: Agents.expire_after_days, or else all)",
+    )
+    add("-y", "--yes", action="store_true", help="do not ask first")
+    add("-n", "--dry-run", action="store_true", help="only say what would be removed")
+
+
+def execute(args: Namespace, face: Face) -> None:
+    days = args.older_than
+    if days is None:
+        days = face.client.settings.expire_after_days or 0
+    sessions = sorted(block(face.client.expired(days)), key=lambda session: session.created)
+    if not sessions:
+        face.say("There is nothing to remove.")
+        return
+    face.say(f"To be removed, with their history:\n\n{session_table(sessions)}\n")
+    if args.dry_run or not (args.yes or face.confirm("Remove them?")):
+        face.say("Nothing was removed. With --yes and no --dry-run, they are.")
+        return
+    # One may have been resumed while the question was open.
+    doomed = {s.id for s in sessions} & {s.id for s in block(face.client.expired(days))}
+    for session_id in doomed:
+        block(face.client.delete(session_id))
+    face.say(f"Removed {len(doomed)} of {len(sessions)}.")

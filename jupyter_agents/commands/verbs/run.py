@@ -1,0 +1,59 @@
+"""Start an agent in a new session."""
+
+import os
+import re
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+
+from ...client.blocking import block
+from ...model import ID_PATTERN, Start, parse
+from .. import options
+from ..face import Face
+from .attach import open_session
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s AGENT [options] [-- the agent's own arguments]"
+    parser.epilog = "The agent's own arguments go after --, and a first message after --prompt."
+    parser.set_defaults(words=[])
+    add = parser.add_argument
+    add("agent", metavar="AGENT", help="an agent's name; `doctor` lists them")
+    add("-p", "--prompt", metavar="TEXT", help="a first message")
+    add("-C", "--cwd", metavar="FOLDER", help="where it works (default: here)")
+    add("-t", "--title", help="the session's title")
+    add("--id", type=_id, help="an id of your own; running the line again then starts nothing new")
+    add("--mode", type=str.lower, choices=["local", "remote"], help="remote is headless")
+    add("-m", "--model", help="the model, by the agent's name for it")
+    add("--permission-mode", metavar="MODE", help="how freely it acts, by the agent's name for it")
+    add("--conversation", dest="conversation_id", metavar="ID", help="continue a conversation")
+    add(
+        "-e",
+        "--env",
+        type=_variable,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set a variable for the agent; may be repeated",
+    )
+    add("--cols", type=options.count, default=SUPPRESS, help="the terminal's first width")
+    add("--rows", type=options.count, default=SUPPRESS, help="the terminal's first height")
+    options.add_attaching(parser)
+
+
+def execute(args: Namespace, face: Face) -> int:
+    # An option is a field of Start by having its name.
+    given = {name: value for name, value in vars(args).items() if name in Start.__struct_fields__}
+    fields = face.size() | given | {"args": args.words, "env": dict(args.env)}
+    return open_session(block(face.client.start(parse(Start, fields, "option"))), args, face)
+
+
+def _id(text: str) -> str:
+    if not re.fullmatch(ID_PATTERN, text):
+        raise ArgumentTypeError("an id has up to 64 of A-Z, a-z, 0-9, and after the first, - and _")
+    return text
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals and name not in os.environ:
+        raise ArgumentTypeError(f"{text[:80]!r} is not set here; write it as NAME=VALUE")
+    return name.strip(), value if equals else os.environ[name]

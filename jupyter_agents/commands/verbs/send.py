@@ -1,0 +1,41 @@
+"""Send the agent a message."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ...client import turn
+from ...model import Request
+from .. import options
+from ..face import Face
+from ..requests import offer
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = "Text that starts with a dash goes after --."
+    options.add_session(parser)
+    options.add_words(parser, "TEXT", "the message; with none, standard input is read")
+    add = parser.add_argument
+    add("-w", "--wait", action="store_true", help="wait for the turn's end, and print the reply")
+    add("--timeout", type=options.amount, metavar="SECONDS", help="wait, but only this long")
+    add("--file", type=Path, action="append", default=[], help="attach a file; may be repeated")
+
+
+def execute(args: Namespace, face: Face) -> None:
+    session = face.find(args.session)
+    piped = args.words == ["-"] or not (args.words or args.file)
+    text = face.piped_text() if piped else " ".join(args.words)
+    if not args.wait and args.timeout is None:
+        turn.send(face.client, session.id, text, args.file)
+        face.say(f"Queued for {session.id}. `{face.program} log {session.id}` shows the reply.")
+        return
+    answer = turn.Turn(face.client, session.id)
+    answer.send(text, args.file)
+    holdup = None
+    for events in answer.changes(args.timeout):
+        for request in (event for event in events if isinstance(event, Request)):
+            face.note(offer(face, session, request))
+        if holdup != (holdup := answer.holdup) and holdup:
+            face.note(f"{holdup} To see it: `{face.program} attach {session.id}`.")
+    for notice in (item for item in answer.items if item.kind == "notice"):
+        face.note(notice.text)
+    face.say(answer.reply)

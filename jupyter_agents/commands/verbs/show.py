@@ -1,0 +1,51 @@
+"""Print a session's details and open requests, or its screen."""
+
+from argparse import ArgumentParser, Namespace
+
+import msgspec
+
+from ...client.blocking import block
+from ...model import Session
+from .. import options
+from ..face import Face
+from ..requests import offer
+from ..text import as_json, one_line, table
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_session(parser)
+    parser.add_argument("--screen", action="store_true", help="print what its terminal shows")
+    parser.add_argument("--scrollback", action="store_true", help="the same, with the history")
+    options.add_json(parser)
+
+
+def execute(args: Namespace, face: Face) -> None:
+    session = face.find(args.session)
+    if args.screen or args.scrollback:
+        screen = block(face.client.screen(session.id, args.scrollback))
+        face.say(as_json(screen) if args.json else screen.text.rstrip())
+        return
+    # A host that does not answer, or a record that cannot be read, has only its details to show.
+    answers = session.status != "unknown"
+    requests = block(face.client.requests(session.id)) if answers else []
+    messages = block(face.client.messages(session.id)) if answers else []
+    if args.json:
+        extras = {"requests": requests, "messages": messages}
+        face.say(as_json(msgspec.to_builtins(session) | extras))
+        return
+    face.say(_details(session))
+    for message in messages:
+        face.say(f"\nA message is {message.state}: {one_line(message.text)}")
+        if message.reason:
+            face.say(f"  {message.reason}")
+    for request in requests:
+        face.say(f"\n{offer(face, session, request)}")
+
+
+def _details(session: Session) -> str:
+    rows = [
+        (name, one_line(", ".join(value) if isinstance(value, list) else str(value), 1000))
+        for name, value in msgspec.structs.asdict(session).items()
+        if value or (name == "exit_code" and value is not None)
+    ]
+    return table(rows)
