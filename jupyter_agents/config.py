@@ -1,18 +1,20 @@
 """Settings, read alike by the server, the magic and the command line."""
 
 import copy
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 from jupyter_core.paths import jupyter_config_path, jupyter_data_dir
-from traitlets import Dict, Enum, Float, Int, List, TraitError, Unicode
+from traitlets import Bool, Dict, Enum, Float, Int, List, TraitError, Unicode
 from traitlets.config import Config, Configurable
 from traitlets.config.loader import JSONFileConfigLoader, PyFileConfigLoader
 
 from .agents import PROFILES
 from .errors import InvalidError
 from .model import Profile, parse
+from .notifications import Delivery
 
 _LOADERS = {"py": PyFileConfigLoader, "json": JSONFileConfigLoader}
 
@@ -33,6 +35,30 @@ class Agents(Configurable):
     expire_after_days = Float(
         None, min=0, allow_none=True, help="Remove ended sessions this long after their last use."
     ).tag(config=True)
+    waiting_minutes = Float(
+        240, min=0, help="How long an agent that waits for a person keeps the server running."
+    ).tag(config=True)
+    webhook = Unicode(help="A URL that is told of each notification, as ntfy expects.").tag(
+        config=True
+    )
+    notification_content = Bool(
+        True, help="Whether notifications hold titles, commands and replies."
+    ).tag(config=True)
+    notification_hosts = List(
+        Unicode(), help="Hosts that may be notified without HTTPS, or at a private address."
+    ).tag(config=True)
+    public_url = Unicode(
+        help="The server's address as a phone reaches it, for links. By default, the hub's word."
+    ).tag(config=True)
+
+    @property
+    def delivery(self) -> Delivery:
+        return Delivery(
+            webhook=self.webhook.strip(),
+            content=self.notification_content,
+            trusted_hosts=self.notification_hosts,
+            public_url=self.public_url.strip() or os.environ.get("JUPYTERHUB_PUBLIC_URL", ""),
+        )
 
     @property
     def agent_names(self) -> list[str]:

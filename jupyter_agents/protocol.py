@@ -17,6 +17,7 @@ from msgspec import Struct
 
 from .errors import AgentsError, from_status
 from .model import Json, Profile, Session
+from .notifications import Delivery
 
 # Hosts outlive upgrades. Raise this only for a change that an older host would misread.
 VERSION = 1
@@ -44,6 +45,7 @@ class Launch(Struct, kw_only=True):
     unkept_env: list[str] = []
     warnings: list[str] = []
     engine: str = "auto"
+    delivery: Delivery = msgspec.field(default_factory=Delivery)
     data_dir: str
     runtime_root: str
 

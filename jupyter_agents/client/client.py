@@ -41,12 +41,13 @@ from ..model import (
     Spec,
     Start,
 )
-from ..protocol import Launch
+from ..protocol import Launch, Stream
 from ..providers.local import start_host
 from ..store import attachments, outbox
 from ..store.folder import SessionFolder, Stored, TakenError
 from . import archive, environment, hosts, launching, watching
 from .launching import Launcher, require
+from .presence import Presence
 from .terminal import Replay, TerminalLink
 
 T = TypeVar("T")
@@ -287,6 +288,17 @@ class Client:
     def follow(self, session_id: str, after: int = 0) -> AsyncGenerator[Json, None]:
         """The events socket's `item`, `delta` and `message`, until a `reset`."""
         return watching.follow(self._folder(session_id), after)
+
+    def presence(self) -> Presence:
+        """With which an interface says where its user is looking."""
+
+        async def connect(session_id: str) -> Stream:
+            stored = await self._read(session_id)
+            if not stored.answers:
+                raise _cannot_call(stored)
+            return (await hosts.open_call(stored.record.owner, "look"))[1]
+
+        return Presence(connect)
 
     def _folder(self, session_id: str) -> SessionFolder:
         return SessionFolder(self.data_dir, session_id)

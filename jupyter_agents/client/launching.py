@@ -200,6 +200,7 @@ class Launcher:
                 if environment.is_kept(name, adapter.config_variables)
             },
             engine=self._settings.screen_engine,
+            delivery=self._settings.delivery,
             data_dir=str(self._data_dir),
             runtime_root=str(self._runtime_root),
         )

@@ -50,6 +50,7 @@ class Calls:
     async def finish(self) -> None:
         """Return when every caller has taken what it was sent."""
         self._state.watchers.close()
+        self._state.lookers.close()
         self._chat.followers.close()
         await self._state.until(lambda: not self._streams)
 
@@ -76,6 +77,9 @@ class Calls:
             {"type": "ready"},
         ]
         await self._state.watchers.serve(stream, opening)
+
+    async def stream_look(self, stream: Stream) -> None:
+        await self._state.lookers.serve(stream, [])
 
     async def stream_follow(self, stream: Stream, after: int) -> None:
         items = self._chat.conversation.since(after)

@@ -21,6 +21,7 @@ from ..protocol import Launch, to_json
 from ..store.conversation import Conversation
 from ..store.folder import SCREEN, Epoch, SessionFolder, TakenError
 from ..store.record import HEARTBEAT_SECONDS, Owner, Record, exited, interrupted
+from ..store.spool import Spool
 from ..terminal.engines import new_screen
 from ..terminal.journal import Journal, recover
 from ..terminal.processes import adopt_orphans, end_descendants, reap_orphans
@@ -29,6 +30,7 @@ from .chat import Chat
 from .context import HostContext
 from .courier import Courier
 from .loop import Loop
+from .notifier import Notifier
 from .saver import Saver
 from .state import State
 from .terminal import Terminal
@@ -104,6 +106,8 @@ class Host:
         self._courier = Courier(epoch, self._adapter, self._chat, state)
         self._loop = Loop(self._adapter, self._terminal, self._chat, self._courier, state)
         self._calls = Calls(state, self._terminal, self._chat, self._courier, self._loop)
+        spool = Spool(Path(launch.data_dir))
+        self._notifier = Notifier(launch.delivery, spool, state, self._chat, self._courier)
 
     async def run(self, started: Callable[[], None]) -> None:
         adopt_orphans()
@@ -194,6 +198,7 @@ class Host:
         else:
             ending = exited(session, self._loop.exit_code, "It was stopped." if stopped else None)
             await self._courier.cancel_queued("the session ended")
+        self._notifier.tell_end(ending, stopped)
         await asyncio.gather(self._terminal.journal.close(), self._chat.saver.flush())
         # On disk before it is told, so that whoever hears of the end can resume at once.
         self._ending = replace(ending, warnings=self._state.session.warnings)
@@ -204,6 +209,7 @@ class Host:
         self._server.close()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._calls.finish(), FAREWELL_SECONDS)
+        await self._notifier.flush()
 
 
 def _log_to(path: Path) -> None:

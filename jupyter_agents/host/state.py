@@ -22,6 +22,9 @@ class Listeners:
     def __init__(self) -> None:
         self._streams: set[Stream] = set()
 
+    def __len__(self) -> int:
+        return len(self._streams)
+
     def tell(self, event: Json) -> None:
         for stream in self._streams:
             if stream.backlog > MAX_BACKLOG_BYTES:
@@ -47,6 +50,8 @@ class State:
     def __init__(self, record: Record) -> None:
         self.record = record
         self.watchers = Listeners()
+        # One for each person who is looking at the session now.
+        self.lookers = Listeners()
         self.on_change: Callable[[], None] = lambda: None
         self._warnings = {text: text for text in record.session.warnings}
         self._changed = asyncio.Event()

@@ -20,6 +20,8 @@ _HOST_VARIABLES = (
     "PYTHONPATH",
     "PYTHONHOME",
     "PYTHONUSERBASE",
+    # For the webhook.
+    *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"),
 )
 
 

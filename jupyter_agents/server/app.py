@@ -1,10 +1,16 @@
 """Putting the extension together."""
 
+import os
+from datetime import UTC, datetime
+from logging import Logger
 from pathlib import Path
+from typing import cast
 
 from jupyter_server.extension.application import ExtensionApp
+from jupyter_server.serverapp import ServerApp
 
 from ..client import Client
+from .caretaker import Caretaker
 from .routes import ROUTES
 
 
@@ -13,12 +19,35 @@ class AgentsApp(ExtensionApp):
     # override later changes to that file.
     name = "jupyter_agents"
 
+    _caretaker: Caretaker | None = None
+
     def initialize_settings(self) -> None:
-        assert self.serverapp
-        root = Path(self.serverapp.root_dir)
-        self.settings["agents_client"] = Client(
-            root=root, login=True, overrides=self.serverapp.config
+        server = self.serverapp
+        assert server
+        client = Client(root=Path(server.root_dir), login=True, overrides=server.config)
+        may_be_culled = (
+            "JUPYTERHUB_API_URL" in os.environ or server.shutdown_no_activity_timeout > 0
         )
+        self._caretaker = Caretaker(
+            client, cast(Logger, self.log), self._note_activity, may_be_culled
+        )
+        self.settings.update(agents_client=client, agents_push=self._caretaker.push)
 
     def initialize_handlers(self) -> None:
         self.handlers.extend(ROUTES)
+
+    async def _start_jupyter_server_extension(self, serverapp: ServerApp) -> None:
+        if self._caretaker:
+            self._caretaker.start()
+
+    async def stop_extension(self) -> None:
+        if self._caretaker:
+            self._caretaker.stop()
+
+    def current_activity(self) -> list[str]:  # type: ignore[override]
+        """While this is not empty, `shutdown_no_activity_timeout` does not stop the server."""
+        return self._caretaker.active if self._caretaker else []
+
+    def _note_activity(self) -> None:
+        """The server reports the latest of these times to its hub, where the culler reads it."""
+        self.settings["last_activity_times"][self.name] = datetime.now(UTC)

@@ -66,6 +66,8 @@ class Handler(JupyterHandler):
         _, error, _ = kwargs.get("exc_info", (None, None, None))
         if isinstance(error, AgentsError):
             self.write_failure(error.status, str(error))
+        elif isinstance(error, OSError):
+            self.write_failure(503, f"The system refused: {error}")
         else:
             super().write_error(status_code, **kwargs)
 

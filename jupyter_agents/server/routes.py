@@ -3,7 +3,7 @@
 from tornado.web import RequestHandler
 
 from ..model import ID_PATTERN
-from . import chat, finding, pages, sessions, sockets
+from . import chat, devices, finding, pages, sessions, sockets
 
 _PART = "([^/]+)"
 
@@ -29,6 +29,9 @@ _API: dict[str, type[RequestHandler]] = {
     "_/conversations": finding.PastConversationsHandler,
     "_/folders": finding.FoldersHandler,
     "_/search": finding.SearchHandler,
+    "_/push": devices.DevicesHandler,
+    "_/push/remove": devices.RemovalHandler,
+    "_/push/test": devices.TrialHandler,
 }
 
 ROUTES: list[tuple[str, type[RequestHandler]]] = [

@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Coroutine
 from contextlib import aclosing, closing, suppress
 from typing import Annotated, Any
 
+from jupyter_core.utils import ensure_async
 from jupyter_server.auth.decorator import authorized, ws_authenticated
 from jupyter_server.base.websocket import WebSocketMixin
 from msgspec import Meta, Struct
@@ -22,6 +23,10 @@ MAX_SUBSCRIPTIONS = 200
 class Subscription(Struct):
     session: Id
     after: Annotated[int, Meta(ge=0)] = 0
+
+
+class Looking(Struct):
+    session: Id | None = None
 
 
 class Socket(WebSocketMixin, WebSocketHandler, Handler):  # type: ignore[misc]
@@ -102,7 +107,15 @@ class EventsSocket(Socket):
     @ws_authenticated
     @authorized("read")
     async def get(self) -> None:  # type: ignore[override]
-        await super().get()
+        # Someone who may only watch must not silence the notifications of those who can answer.
+        self._can_answer = await ensure_async(
+            self.authorizer.is_authorized(self, self.current_user, "execute", self.auth_resource)
+        )
+        self._presence = self.client.presence()
+        try:
+            await super().get()  # until the socket closes
+        finally:
+            self._presence.at(None)
 
     async def relay(self) -> None:
         await self._pass_on(self.client.watch())
@@ -115,6 +128,8 @@ class EventsSocket(Socket):
                 self._subscribe(parse(Subscription, frame, "subscription"))
             case "unsubscribe":
                 self.cancel(f"follow {parse(Subscription, frame, 'subscription').session}")
+            case "looking" if self._can_answer:
+                self._presence.at(parse(Looking, frame, "presence").session)
 
     def _subscribe(self, wish: Subscription) -> None:
         self.tasks = {name: task for name, task in self.tasks.items() if not task.done()}

@@ -1,0 +1,133 @@
+"""What the server does with no request: report activity, push, and remove expired sessions."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from logging import Logger
+from typing import Any
+
+from ..client import Client
+from ..errors import AgentsError
+from ..model import Session
+from ..notifications import Notification
+from ..store.spool import Spool
+from .activity import Waits
+from .push import Push
+
+SPOOL_SECONDS = 0.5
+ROUND_SECONDS = 2
+EXPIRY_SECONDS = 3600
+
+
+class Caretaker:
+    def __init__(
+        self, client: Client, log: Logger, on_activity: Callable[[], None], may_be_culled: bool
+    ) -> None:
+        # The ids of the sessions that keep the server running.
+        self.active: list[str] = []
+        self._spool = Spool(client.data_dir)
+        self.push = Push(self._spool)
+        self._client = client
+        self._log = log
+        self._on_activity = on_activity
+        self._may_be_culled = may_be_culled
+        self._waits = Waits()
+        self._running: dict[str, Session] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def start(self) -> None:
+        self._spawn(self._repeat(self._push_spooled, SPOOL_SECONDS))
+        self._spawn(self._repeat(self._make_round, ROUND_SECONDS))
+        self._spawn(self._repeat(self._remove_expired, EXPIRY_SECONDS))
+
+    def stop(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    async def _push_spooled(self) -> None:
+        for notification in await asyncio.to_thread(self._spool.take):
+            self._spawn(self._notify(notification, webhook=False))
+
+    async def _make_round(self) -> None:
+        sessions = await self._client.sessions()
+        await self._tell_crashes(sessions)
+        self.active = [session.id for session in sessions if session.status == "working"]
+        try:
+            self.active += await self._counting_waits(sessions)
+        finally:
+            if self.active:
+                self._on_activity()
+
+    async def _tell_crashes(self, sessions: list[Session]) -> None:
+        """A host that is killed cannot tell of it."""
+        ran, self._running = self._running, {s.id: s for s in sessions if s.state == "running"}
+        for session in sessions:
+            if (
+                session.state == "interrupted"
+                and (before := ran.get(session.id))
+                and await asyncio.to_thread(self._spool.claim_end, session.id, before.host_pid)
+            ):
+                self._spawn(
+                    self._notify(Notification.about(before, "failed", session.reason or ""))
+                )
+
+    async def _counting_waits(self, sessions: list[Session]) -> list[str]:
+        waiting = {session.id: session for session in sessions if session.status == "waiting"}
+        requests = {}
+        for session_id in waiting:
+            with suppress(AgentsError):
+                requests[session_id] = frozenset(
+                    request.id for request in await self._client.requests(session_id)
+                )
+        now = time.monotonic()
+        self._waits.update(requests, now)
+        if not requests:
+            return []
+        limit = 60 * self._client.settings.waiting_minutes
+        if self._may_be_culled:
+            for session_id, left in self._waits.take_notices(limit, now).items():
+                body = (
+                    f"In {max(1, math.ceil(left / 60))} min it stops keeping your server running."
+                    " Answer it, or resume it later."
+                )
+                self._spawn(self._notify(Notification.about(waiting[session_id], "expiring", body)))
+        return self._waits.counting(limit, now)
+
+    async def _remove_expired(self) -> None:
+        if (days := self._client.settings.expire_after_days) is None:
+            return
+        for session in await self._client.expired(days):
+            with suppress(AgentsError):
+                # Removing takes time, in which someone may have resumed the next one.
+                if await self._client.get(session.id) == session:
+                    await self._client.delete(session.id)
+                    self._log.info("Removed the expired session %s.", session.id)
+
+    async def _notify(self, notification: Notification, webhook: bool = True) -> None:
+        try:
+            delivery = self._client.settings.delivery
+            await self._client.get(notification.session or "")  # It may have been deleted since.
+            for failure in filter(None, await self.push.send(notification, delivery)):
+                self._log.warning("A push failed: %s", failure)
+            if webhook and delivery.webhook:
+                await delivery.call_webhook(notification)
+        except AgentsError as error:
+            self._log.warning("A notification was not sent: %s", error)
+
+    async def _repeat(self, chore: Callable[[], Awaitable[None]], seconds: float) -> None:
+        trouble = None
+        while True:
+            try:
+                await chore()
+                trouble = None
+            except Exception as error:
+                if trouble != (trouble := repr(error)):
+                    self._log.warning("%s", error, exc_info=not isinstance(error, AgentsError))
+            await asyncio.sleep(seconds)
+
+    def _spawn(self, job: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(job)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)

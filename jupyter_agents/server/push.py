@@ -1,0 +1,153 @@
+"""Web Push: this user's key and devices, and sending to them."""
+
+import asyncio
+import base64
+import hashlib
+import os
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import msgspec
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from msgspec import Meta, Struct
+from py_vapid import Vapid, VapidException
+
+from ..errors import AgentsError, InvalidError, TooManyError, UnavailableError
+from ..notifications import Delivery, Notification
+from ..paths import make_private, write_private
+from ..protocol import to_json
+from ..store.spool import KEPT_SECONDS, Spool
+
+MAX_DEVICES = 50
+# Apple refuses a signature that lasts over a day.
+SIGNATURE_SECONDS = 12 * 3600
+_EXPIRED = (404, 410)
+
+_Key = Annotated[str, Meta(pattern=r"^[\w+/=-]{16,100}\Z")]
+
+
+class Keys(Struct):
+    p256dh: _Key
+    auth: _Key
+
+
+class Endpoint(Struct):
+    endpoint: Annotated[str, Meta(pattern=r"^[!-~]+\Z", max_length=4000)]
+
+
+class Device(Endpoint):
+    """A browser's PushSubscription."""
+
+    keys: Keys
+    # The host of the page that subscribed. Push services want a contact; Apple, a real one.
+    site: str = ""
+
+
+class Push:
+    """Methods that are not async block. Several servers may share the files."""
+
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+        self._key_file = spool.root / "key.pem"
+        self._devices = spool.root / "devices"
+
+    def public_key(self) -> str:
+        point = self._key().public_key.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+        return base64.urlsafe_b64encode(point).decode().rstrip("=")
+
+    def add(self, device: Device, delivery: Delivery) -> None:
+        delivery.check_endpoint(device.endpoint)
+        _encrypt(device, b"a trial")
+        if not self._file(device).exists() and len(self.devices()) >= MAX_DEVICES:
+            raise TooManyError(f"{MAX_DEVICES} devices get notifications, which is the limit.")
+        self._spool.open()
+        make_private(self._devices)
+        write_private(self._file(device), to_json(device))
+
+    def remove(self, device: Endpoint) -> None:
+        self._file(device).unlink(missing_ok=True)
+
+    def devices(self) -> list[Device]:
+        found = []
+        for path in self._devices.glob("*.json"):
+            with suppress(OSError, msgspec.DecodeError):
+                found.append(msgspec.json.decode(path.read_bytes(), type=Device))
+        return found
+
+    async def send(self, notification: Notification, delivery: Delivery) -> list[str | None]:
+        """For each device, what went wrong, if anything."""
+        payload = to_json(delivery.censor(notification))
+
+        async def attempt(device: Device) -> str | None:
+            try:
+                await self._send(device, payload, delivery)
+            except (AgentsError, OSError) as error:
+                return str(error)
+            return None
+
+        return await asyncio.gather(*map(attempt, await asyncio.to_thread(self.devices)))
+
+    async def _send(self, device: Device, payload: bytes, delivery: Delivery) -> None:
+        service = urlsplit(device.endpoint)
+        claims = {
+            "aud": f"{service.scheme}://{service.netloc}",
+            "sub": f"https://{urlsplit(delivery.public_url).hostname or device.site}",
+            "exp": int(time.time()) + SIGNATURE_SECONDS,
+        }
+        headers = await asyncio.to_thread(self._sign, claims) | {
+            "Content-Type": "application/octet-stream",
+            "Content-Encoding": "aes128gcm",
+            "TTL": str(KEPT_SECONDS),
+            "Urgency": "high",
+        }
+        body = await asyncio.to_thread(_encrypt, device, payload)
+        status = await delivery.post(device.endpoint, body, headers)
+        if status in _EXPIRED:
+            await asyncio.to_thread(self.remove, device)
+            raise UnavailableError(f"A subscription at {service.hostname} has expired.")
+        if status >= 300:
+            raise UnavailableError(f"{service.hostname} answered {status}.")
+
+    def _sign(self, claims: dict[str, object]) -> dict[str, str]:
+        try:
+            return dict(Vapid(self._key().private_key, {"no-strict": True}).sign(claims))
+        except VapidException as error:
+            raise InvalidError(f"The push cannot be signed: {error}") from None
+
+    def _key(self) -> Vapid:
+        if not self._key_file.exists():
+            self._make_key()
+        try:
+            return Vapid.from_pem(self._key_file.read_bytes())
+        except ValueError:
+            raise UnavailableError(
+                f"{self._key_file} is damaged. Remove it, and turn notifications on again."
+            ) from None
+
+    def _make_key(self) -> None:
+        key = Vapid()
+        key.generate_keys()
+        self._spool.open()
+        draft = self._key_file.with_name(f".draft-{uuid.uuid4().hex}")
+        write_private(draft, key.private_pem())
+        # A link, so that a key which another server has made meanwhile stays.
+        with suppress(FileExistsError):
+            os.link(draft, self._key_file)
+        draft.unlink()
+
+    def _file(self, device: Endpoint) -> Path:
+        return self._devices / f"{hashlib.sha256(device.endpoint.encode()).hexdigest()[:32]}.json"
+
+
+def _encrypt(device: Device, payload: bytes) -> bytes:
+    # Imported late: it brings two HTTP clients, for which a server with no devices need not pay.
+    from pywebpush import WebPusher, WebPushException
+
+    try:
+        return bytes(WebPusher(msgspec.to_builtins(device)).encode(payload)["body"])
+    except (WebPushException, ValueError, IndexError):
+        raise InvalidError("The subscription's `keys` are not those of a browser.") from None
