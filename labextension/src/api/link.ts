@@ -61,9 +61,10 @@ export class Link<Event> {
     this.silentTicks = 0;
     if (typeof data !== 'string') return this.listener.onBytes?.(new Uint8Array(data));
     const event = JSON.parse(data);
-    if (event.type !== 'error') this.retryMs = FIRST_RETRY_MS;
-    if (event.type === 'pong') this.patience = PATIENCE_TICKS;
-    else this.listener.onEvent(event);
+    if (event.type !== 'pong') return this.listener.onEvent(event);
+    // Only now has the socket shown that it lasts.
+    this.retryMs = FIRST_RETRY_MS;
+    this.patience = PATIENCE_TICKS;
   }
 
   // Counts ticks, not time, so that a throttled or sleeping page condemns no socket unasked.

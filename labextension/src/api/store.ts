@@ -24,6 +24,8 @@ export interface Snapshot extends Listing {
   /** Whether the sessions have been listed once. Until then, a missing one may yet come. */
   listed: boolean;
   specs: readonly Spec[];
+  /** Counts cleared histories. An ended session has no socket on which to hear of its own. */
+  erasures: number;
 }
 
 const EMPTY: Listing = { sessions: new Map(), requests: new Map() };
@@ -37,7 +39,7 @@ const TROUBLE: Record<number, Connection> = {
 
 export class Store {
   readonly rest: Rest;
-  state: Snapshot = { ...EMPTY, connection: 'paused', listed: false, specs: [] };
+  state: Snapshot = { ...EMPTY, connection: 'paused', listed: false, specs: [], erasures: 0 };
   private readonly link: Link<ListEvent | ChatEvent>;
   private readonly watchers = new Set<() => void>();
   private readonly followers = new Map<string, Set<(event: ChatEvent) => void>>();
@@ -101,6 +103,11 @@ export class Store {
   /** Show a session that a call has just started, ahead of the socket's word of it. */
   add(session: Session): void {
     if (!this.state.sessions.has(session.id)) this.receive({ type: 'session', session });
+  }
+
+  async clearHistory(session: string): Promise<void> {
+    await this.rest.clearHistory(session);
+    this.update({ erasures: this.state.erasures + 1 });
   }
 
   async refreshSpecs(): Promise<void> {

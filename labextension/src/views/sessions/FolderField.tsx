@@ -1,0 +1,73 @@
+import React, { useCallback, useId, useState } from 'react';
+
+import type { Store } from '../../api';
+import { Icon } from '../chat/Icon';
+import { useStore } from '../useStore';
+import { folderName, inOrder } from './describe';
+import { useFetched } from './useFetched';
+
+const RECENT_FOLDERS = 5;
+
+export const VERBATIM = { autoCapitalize: 'off', autoCorrect: 'off', spellCheck: false };
+
+interface Props {
+  store: Store;
+  path: string;
+  onChange(path: string): void;
+}
+
+/** A folder: typed, browsed for, or one of those used lately. */
+export function FolderField(props: Props): JSX.Element {
+  const { store, path, onChange } = props;
+  const id = useId();
+  const [browsing, setBrowsing] = useState(false);
+  const sessions = inOrder(useStore(store, state => state.sessions).values());
+  const local = sessions.filter(session => session.provider === 'local');
+  const recent = [...new Set(local.map(session => session.cwd))].slice(0, RECENT_FOLDERS);
+  return (
+    <div className="ja-launch-field">
+      <label htmlFor={id}>Folder</label>
+      <div className="ja-launch-row">
+        <input
+          id={id}
+          value={path}
+          placeholder="The server's root folder"
+          onChange={event => onChange(event.currentTarget.value)}
+          {...VERBATIM}
+        />
+        <button type="button" aria-expanded={browsing} onClick={() => setBrowsing(!browsing)}>
+          {browsing ? 'Done' : 'Browse'}
+        </button>
+      </div>
+      {browsing ? (
+        <Browser {...props} />
+      ) : (
+        <div className="ja-launch-recent">
+          {recent.map(folder => (
+            <button key={folder} type="button" title={folder} onClick={() => onChange(folder)}>
+              {folderName(folder)}
+            </button>
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Browser({ store, path, onChange }: Props): JSX.Element {
+  const { value, error } = useFetched(
+    useCallback(() => store.rest.folders(path.trim()), [store, path])
+  );
+  const entry = (name: string, target: string) => (
+    <button key={name} type="button" onClick={() => onChange(target)}>
+      <Icon name="folder" /> {name}
+    </button>
+  );
+  return (
+    <div className="ja-launch-folders" role="group" aria-label="Folders">
+      {error && <p>{error}</p>}
+      {value?.parent && entry('..', value.parent)}
+      {value?.folders.map(name => entry(name, `${value.path.replace(/\/$/, '')}/${name}`))}
+    </div>
+  );
+}

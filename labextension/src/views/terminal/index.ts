@@ -1,0 +1,1 @@
+export { TerminalView, type TerminalHandle, type TerminalProps } from './TerminalView';
