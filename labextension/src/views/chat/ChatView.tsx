@@ -1,0 +1,121 @@
+import React, { useEffect, useState, useSyncExternalStore } from 'react';
+
+import { needsYou, type Session, type Store } from '../../api';
+import { SessionNotices } from '../sessions';
+import { useStore } from '../useStore';
+import { Composer } from './Composer';
+import { Controls } from './Controls';
+import { conversationOf } from './conversation';
+import { KeyedTerminal } from './KeyedTerminal';
+import { Requests } from './Requests';
+import { Transcript } from './Transcript';
+import { Undelivered } from './Undelivered';
+
+// A request comes a moment after its status, and goes a moment before.
+const DIALOG_DELAY_MS = 700;
+
+export interface ChatProps {
+  store: Store;
+  sessionId: string;
+  /** The index of an item to open at. */
+  found?: number;
+  onShowTerminal?: () => void;
+}
+
+/** A session's conversation, and all that drives it. It fills its parent. */
+export function ChatView(props: ChatProps): JSX.Element {
+  const session = useStore(props.store, state => state.sessions.get(props.sessionId));
+  const listed = useStore(props.store, state => state.listed);
+  return (
+    <div className="ja-chat">
+      {session?.capabilities.includes('chat') ? (
+        <Chat key={session.id} {...props} session={session} />
+      ) : (
+        <p className="ja-faint">
+          {session
+            ? 'This session has no chat.'
+            : listed
+              ? 'This session no longer exists.'
+              : 'Connecting…'}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Chat({
+  store,
+  session,
+  found,
+  onShowTerminal
+}: ChatProps & { session: Session }): JSX.Element {
+  const { id } = session;
+  const asks = useStore(store, state => Boolean(state.requests.get(id)?.length));
+  const inDialog = useLasting(needsYou(session) && !asks && session.mode === 'local');
+  return (
+    <>
+      <Controls store={store} session={session} />
+      <Transcript conversation={conversationOf(store, id)} found={found}>
+        <Opening store={store} session={session} />
+        <Activity session={session} />
+        <Undelivered store={store} sessionId={id} />
+      </Transcript>
+      <Requests store={store} sessionId={id} />
+      {inDialog && (
+        <section className="ja-dialog" aria-label="The agent’s terminal">
+          <div className="ja-card-title">
+            <span role="alert">The agent is asking in its terminal</span>
+            {onShowTerminal && (
+              <button className="ja-link" onClick={onShowTerminal}>
+                Enlarge
+              </button>
+            )}
+          </div>
+          <KeyedTerminal store={store} sessionId={id} />
+        </section>
+      )}
+      <SessionNotices store={store} sessionId={id} />
+      {session.state !== 'exited' && <Composer store={store} session={session} />}
+    </>
+  );
+}
+
+function Opening({ store, session }: { store: Store; session: Session }): JSX.Element | null {
+  const conversation = conversationOf(store, session.id);
+  useSyncExternalStore(conversation.watch, () => conversation.version);
+  if (conversation.count || conversation.error) return null;
+  return (
+    <p className="ja-faint">
+      {conversation.loaded ? `No messages yet. The agent works in ${session.cwd}` : 'Loading…'}
+    </p>
+  );
+}
+
+function Activity({
+  session: { state, status, background, tokens }
+}: {
+  session: Session;
+}): JSX.Element | null {
+  if (state !== 'running') return null;
+  const doing = status === 'working' ? 'Working…' : status === 'starting' ? 'Starting…' : null;
+  const facts = [
+    background > 0 && `${background} running in the background`,
+    tokens && !doing && `${tokens.toLocaleString()} tokens in context`
+  ];
+  return (
+    <p className="ja-activity">
+      {doing && <span className="ja-tool-state" data-state="running" />}
+      <span role="status">{doing}</span>
+      <small>{facts.filter(Boolean).join(' · ')}</small>
+    </p>
+  );
+}
+
+function useLasting(condition: boolean): boolean {
+  const [lasted, setLasted] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setLasted(condition), condition ? DIALOG_DELAY_MS : 0);
+    return () => clearTimeout(timer);
+  }, [condition]);
+  return condition && lasted;
+}

@@ -1,0 +1,184 @@
+import React, {
+  useLayoutEffect,
+  useRef,
+  useState,
+  type KeyboardEvent,
+  type SyntheticEvent
+} from 'react';
+
+import { MAX_ATTACHMENT_BYTES, MAX_MESSAGE_BYTES, type Session, type Store } from '../../api';
+import { conversationOf } from './conversation';
+import { draftOf, EMPTY_DRAFT } from './draft';
+import { Icon, IconButton } from './Icon';
+import { outboxOf } from './outbox';
+import { useSaved } from './saved';
+import { useAction } from './useAction';
+import { useUploads, type Uploads } from './useUploads';
+
+// Safari ends a composition before the key that ended it arrives, and marks that key so.
+const COMPOSING_KEY_CODE = 229;
+
+export function Composer({ store, session }: { store: Store; session: Session }): JSX.Element {
+  const draft = draftOf(store, session.id);
+  const { text, files } = useSaved(draft);
+  const uploads = useUploads(store, session.id);
+  const stopping = useAction();
+  const [tooLong, setTooLong] = useState(false);
+  const field = useRef<HTMLTextAreaElement>(null);
+  const picker = useRef<HTMLInputElement>(null);
+
+  const attaches = session.capabilities.includes('attachments');
+  const isBusy = session.state === 'running' && ['working', 'waiting'].includes(session.status);
+  const canSend = Boolean(text.trim() || files.length) && !uploads.list.length;
+
+  // The field is left uncontrolled: writing to it while a person types upsets IMEs and autocorrect.
+  useLayoutEffect(() => {
+    if (field.current!.value !== text) field.current!.value = text;
+  }, [text]);
+
+  function send(): void {
+    const exceeds = new Blob([text]).size > MAX_MESSAGE_BYTES;
+    setTooLong(exceeds);
+    if (!canSend || exceeds) return;
+    outboxOf(store).send(
+      session.id,
+      text,
+      files.map(file => file.id)
+    );
+    draft.set(EMPTY_DRAFT);
+    conversationOf(store, session.id).showEnd();
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const composing = event.nativeEvent.isComposing || event.keyCode === COMPOSING_KEY_CODE;
+    // A phone's keyboard has no Shift+Enter, so there Enter makes a new line.
+    const plainSends = !event.shiftKey && !matchMedia('(pointer: coarse)').matches;
+    if (event.key === 'Enter' && !composing && (plainSends || event.ctrlKey || event.metaKey)) {
+      event.preventDefault();
+      send();
+    }
+  }
+
+  function takeFiles(event: SyntheticEvent, { files: given }: DataTransfer): void {
+    if (!attaches || !given.length) return;
+    event.preventDefault();
+    uploads.add(given);
+  }
+
+  const error = tooLong
+    ? `A message may hold ${MAX_MESSAGE_BYTES >> 10} kB at most. Shorten it${attaches ? ', or attach it as a file' : ''}.`
+    : stopping.error;
+  return (
+    <div
+      className="ja-composer"
+      onDrop={event => takeFiles(event, event.dataTransfer)}
+      onDragOver={event => event.dataTransfer.types.includes('Files') && event.preventDefault()}
+    >
+      {error && (
+        <p className="ja-error" role="alert">
+          {error}
+        </p>
+      )}
+      {files.map(file => (
+        <div key={file.id} className="ja-file">
+          <Icon name="check" />
+          <span>{file.name}</span>
+          <IconButton
+            icon="close"
+            label={`Remove ${file.name}`}
+            onClick={() => draft.set({ text, files: files.filter(other => other !== file) })}
+          />
+        </div>
+      ))}
+      <UploadList uploads={uploads} />
+      <div className="ja-composer-row">
+        {attaches && (
+          <IconButton
+            icon="plus"
+            label="Attach photos or files"
+            onClick={() => picker.current?.click()}
+          />
+        )}
+        <input
+          ref={picker}
+          type="file"
+          multiple
+          hidden
+          onChange={({ currentTarget }) => {
+            uploads.add(currentTarget.files ?? []);
+            currentTarget.value = '';
+          }}
+        />
+        <div className="ja-growing" data-text={text.slice(0, 2000)}>
+          <textarea
+            ref={field}
+            rows={1}
+            aria-label="Message"
+            placeholder={session.state === 'interrupted' ? 'Send to resume' : 'Message'}
+            onInput={event => draft.set({ files, text: event.currentTarget.value })}
+            onKeyDown={onKeyDown}
+            // What is copied from a spreadsheet comes with a picture of itself.
+            onPaste={event =>
+              event.clipboardData.getData('text/plain') || takeFiles(event, event.clipboardData)
+            }
+          />
+        </div>
+        {isBusy && session.capabilities.includes('interrupt') && (
+          <IconButton
+            icon="stop"
+            label="Stop"
+            onClick={() => void stopping.run(() => store.rest.interrupt(session.id))}
+          />
+        )}
+        <button
+          className="ja-icon-button ja-primary"
+          aria-label="Send"
+          disabled={!canSend}
+          // Keeps the focus in the field, and so the keyboard open.
+          onMouseDown={event => event.preventDefault()}
+          onClick={send}
+        >
+          <Icon name="up" />
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function UploadList({ uploads }: { uploads: Uploads }): JSX.Element {
+  return (
+    <>
+      {uploads.list.map(upload => (
+        <div key={upload.key} className="ja-file">
+          <span>
+            {upload.file.name}
+            {upload.error && (
+              <small className="ja-error" role="alert">
+                {upload.error}
+              </small>
+            )}
+          </span>
+          {!upload.error && (
+            <progress aria-label={`Uploading ${upload.file.name}`} value={upload.progress} />
+          )}
+          {upload.error && upload.file.size <= MAX_ATTACHMENT_BYTES && (
+            <button
+              className="ja-link"
+              onClick={() => {
+                uploads.drop(upload);
+                uploads.add([upload.file]);
+              }}
+            >
+              Try again
+            </button>
+          )}
+          <IconButton
+            icon="close"
+            label={`Remove ${upload.file.name}`}
+            onClick={() => uploads.drop(upload)}
+          />
+        </div>
+      ))}
+    </>
+  );
+}

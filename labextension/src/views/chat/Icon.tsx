@@ -1,0 +1,49 @@
+import React from 'react';
+
+const STROKES = {
+  back: 'M15 5l-7 7 7 7',
+  bell: 'M5 17h14l-1.5-2.5V10a5.5 5.5 0 0 0-11 0v4.5zM10 20.5h4',
+  chat: 'M4 5h16v11H10l-4 4v-4H4z',
+  check: 'M5 12.5l4.5 4.5L19 7.5',
+  chevron: 'M9 6l6 6-6 6',
+  close: 'M6 6l12 12M18 6L6 18',
+  copy: 'M9 9h11v11H9zM15 5V4H4v11h1',
+  down: 'M12 5v14M6 13l6 6 6-6',
+  folder: 'M3 6h6l2 2.5h10V19H3z',
+  more: 'M11.5 5h1v1h-1zM11.5 11.5h1v1h-1zM11.5 18h1v1h-1z',
+  plus: 'M12 5v14M5 12h14',
+  search: 'M4 10.5a6.5 6.5 0 1 0 13 0a6.5 6.5 0 1 0-13 0M15.5 15.5L20 20',
+  stop: 'M7 7h10v10H7z',
+  terminal: 'M5 7l5 5-5 5M13 17h6',
+  up: 'M12 19V5M6 11l6-6 6 6'
+};
+
+export type IconName = keyof typeof STROKES;
+
+export function Icon({ name }: { name: IconName }): JSX.Element {
+  return (
+    <svg className="ja-icon" data-icon={name} viewBox="0 0 24 24" aria-hidden="true">
+      <path d={STROKES[name]} />
+    </svg>
+  );
+}
+
+interface IconButtonProps {
+  icon: IconName;
+  label: string;
+  onClick: () => void;
+}
+
+export function IconButton({ icon, label, onClick }: IconButtonProps): JSX.Element {
+  return (
+    <button
+      type="button"
+      className="ja-icon-button"
+      aria-label={label}
+      title={label}
+      onClick={onClick}
+    >
+      <Icon name={icon} />
+    </button>
+  );
+}

@@ -1,0 +1,102 @@
+import React, { memo, useState, type ReactNode } from 'react';
+
+import type { Item } from '../../api';
+import { Icon } from './Icon';
+import { LongText } from './LongText';
+import { Markdown } from './Markdown';
+import { ToolInput } from './ToolInput';
+
+// eslint-disable-next-line no-control-regex
+const COLOUR_CODES = /\x1b\[[\d;]*m/g;
+const TOOL_STATES = { running: 'Running', done: 'Done', failed: 'Failed' };
+const GIST_LENGTH = 200;
+
+export const ItemView = memo(function ItemView({ item, found }: { item: Item; found: boolean }) {
+  return (
+    <div
+      className="ja-item"
+      data-kind={item.kind}
+      data-index={item.index}
+      data-found={found || undefined}
+    >
+      <Content item={item} />
+    </div>
+  );
+});
+
+function Content({ item }: { item: Item }): JSX.Element {
+  switch (item.kind) {
+    case 'user':
+      return <LongText className="ja-bubble" text={item.text} />;
+    case 'assistant':
+      return <Markdown text={item.text} />;
+    case 'thinking':
+      return (
+        <Fold name="Thinking" gist={item.text}>
+          <Markdown text={item.text} />
+        </Fold>
+      );
+    case 'tool':
+      return <ToolCall item={item} />;
+    default:
+      return <LongText className="ja-notice" text={item.text} />;
+  }
+}
+
+function ToolCall({ item }: { item: Item }): JSX.Element {
+  const { view, state, output } = item;
+  const mark = state && (
+    <span className="ja-tool-state" data-state={state} role="img" aria-label={TOOL_STATES[state]}>
+      {state !== 'running' && <Icon name={state === 'done' ? 'check' : 'close'} />}
+    </span>
+  );
+  return (
+    <Fold
+      name={item.tool ?? 'Tool'}
+      gist={gistOf(item)}
+      mark={mark}
+      startsOpen={Boolean(view?.todos?.length)}
+    >
+      <ToolInput view={view} input={item.input} />
+      {output && <LongText className="ja-output" text={output.replace(COLOUR_CODES, '')} />}
+    </Fold>
+  );
+}
+
+function gistOf({ view, text, tool }: Item): string {
+  if (view?.todos?.length) {
+    return `${view.todos.filter(todo => todo.state === 'completed').length} of ${view.todos.length} done`;
+  }
+  const files = new Set(view?.edits?.map(edit => edit.path.split('/').pop()));
+  return view?.command || [...files].join(', ') || (text === tool ? '' : text);
+}
+
+interface FoldProps {
+  name: string;
+  gist: string;
+  mark?: ReactNode;
+  startsOpen?: boolean;
+  children: ReactNode;
+}
+
+/** What is folded away is not drawn at all. */
+export function Fold({ name, gist, mark, startsOpen = false, children }: FoldProps): JSX.Element {
+  const [chosen, setChosen] = useState<boolean>();
+  const open = chosen ?? startsOpen;
+  return (
+    <div className="ja-fold">
+      <button
+        type="button"
+        className="ja-fold-head"
+        aria-expanded={open}
+        onClick={() => setChosen(!open)}
+      >
+        <Icon name="chevron" />
+        <span className="ja-fold-name">{name}</span>
+        <span className="ja-fold-gist">{gist.slice(0, GIST_LENGTH)}</span>
+        {mark}
+      </button>
+      {open && <div className="ja-fold-body">{children}</div>}
+    </div>
+  );
+}

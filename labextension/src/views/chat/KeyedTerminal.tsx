@@ -1,0 +1,101 @@
+import React, { useRef, useState, type FormEvent } from 'react';
+
+import type { Store } from '../../api';
+import { TerminalView, type TerminalHandle } from '../terminal';
+import { useStore } from '../useStore';
+
+const ARROWS = { '←': ['Left', 'D'], '↑': ['Up', 'A'], '↓': ['Down', 'B'], '→': ['Right', 'C'] };
+
+/** A terminal with the keys that a phone's keyboard lacks. Only Fit changes its size. */
+export function KeyedTerminal({
+  store,
+  sessionId
+}: {
+  store: Store;
+  sessionId: string;
+}): JSX.Element {
+  const terminal = useRef<TerminalHandle>(null);
+  const line = useRef<HTMLInputElement>(null);
+  const [ctrl, setCtrl] = useState(false);
+  const live = useStore(
+    store,
+    state => state.connection === 'online' && state.sessions.get(sessionId)?.state === 'running'
+  );
+
+  function withCtrl(keys: string): string {
+    if (!ctrl || !/^[ ?-~]$/.test(keys)) return keys;
+    setCtrl(false);
+    return keys === '?' ? '\x7f' : String.fromCharCode(keys.charCodeAt(0) & 0x1f);
+  }
+
+  function press(keys: string): void {
+    setCtrl(false);
+    terminal.current?.send(keys);
+  }
+
+  function arrow(letter: string): void {
+    press((ctrl ? '\x1b[1;5' : terminal.current?.applicationCursor() ? '\x1bO' : '\x1b[') + letter);
+  }
+
+  function enter(event?: FormEvent): void {
+    event?.preventDefault();
+    if (line.current!.value) press(line.current!.value);
+    line.current!.value = '';
+    press('\r');
+  }
+
+  function holdCtrl(): void {
+    setCtrl(!ctrl);
+    if (!ctrl) terminal.current?.focus();
+  }
+
+  return (
+    <div className="ja-keyed">
+      <div className="ja-keyed-screen">
+        <TerminalView
+          ref={terminal}
+          store={store}
+          sessionId={sessionId}
+          sizing="follow"
+          fontSize={12}
+          mapKeys={withCtrl}
+        />
+      </div>
+      <fieldset disabled={!live}>
+        {/* A key leaves the focus where it is, and so the keyboard open. */}
+        <div className="ja-keys" onMouseDown={event => event.preventDefault()}>
+          <button onClick={() => press('\x1b')}>Esc</button>
+          <button onClick={() => press('\t')}>Tab</button>
+          <button aria-label="Shift+Tab" onClick={() => press('\x1b[Z')}>
+            ⇧Tab
+          </button>
+          <button aria-pressed={ctrl} onClick={holdCtrl}>
+            Ctrl
+          </button>
+          {Object.entries(ARROWS).map(([sign, [name, letter]]) => (
+            <button key={sign} aria-label={name} onClick={() => arrow(letter!)}>
+              {sign}
+            </button>
+          ))}
+          <button onClick={() => enter()}>Enter</button>
+        </div>
+        <form className="ja-keyed-line" onSubmit={enter}>
+          <input
+            ref={line}
+            className="ja-input"
+            aria-label="Type or paste a line"
+            placeholder="Type or paste a line"
+            autoCapitalize="none"
+            autoComplete="off"
+            autoCorrect="off"
+            spellCheck={false}
+            enterKeyHint="enter"
+          />
+          <button type="button" className="ja-button" onClick={() => terminal.current?.fit()}>
+            Fit to my screen
+          </button>
+        </form>
+      </fieldset>
+    </div>
+  );
+}

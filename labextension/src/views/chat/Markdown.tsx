@@ -1,0 +1,146 @@
+/**
+ * Markdown drawn as React elements. No HTML of an agent's is ever parsed, so there is nothing to
+ * sanitize: tags stay text, and images become links that load nothing by themselves.
+ */
+import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import React, { memo, useMemo, type ReactNode } from 'react';
+
+import { Code } from './Code';
+import { LongText } from './LongText';
+
+const MAX_LENGTH = 200_000;
+// The lexer's time grows with the square of the marks in a paragraph, and its stack with nesting.
+const MAX_MARKS_IN_PARAGRAPH = 2000;
+const DEEP_NESTING = /^(?:[ \t]{0,8}(?:>|[-+*] |\d{1,9}[.)] )){24}/m;
+
+export const Markdown = memo(function Markdown({ text }: { text: string }) {
+  const tokens = useMemo(
+    () => (isTame(text) ? Lexer.lex(text, { gfm: true, breaks: true }) : null),
+    [text]
+  );
+  if (!tokens) {
+    return <LongText text={text} className="ja-plain" />;
+  }
+  return (
+    <div className="ja-markdown">
+      {tokens.map((token, place) => (
+        <Block key={place} token={token} />
+      ))}
+    </div>
+  );
+});
+
+function isTame(text: string): boolean {
+  if (text.length > MAX_LENGTH || DEEP_NESTING.test(text)) {
+    return false;
+  }
+  const prose = text.split(/^```/m).filter((_, place) => place % 2 === 0);
+  return prose
+    .flatMap(part => part.split('\n\n'))
+    .every(paragraph => (paragraph.match(/[*_~[<]/g)?.length ?? 0) <= MAX_MARKS_IN_PARAGRAPH);
+}
+
+/** While a reply streams, only its last block is drawn again. */
+const Block = memo(
+  function Block({ token }: { token: Token }) {
+    return <>{draw(token as MarkedToken)}</>;
+  },
+  (before, after) => before.token.raw === after.token.raw && !after.token.raw.includes('[')
+);
+
+function drawAll(tokens: Token[]): ReactNode {
+  return tokens.map((token, place) => (
+    <React.Fragment key={place}>{draw(token as MarkedToken)}</React.Fragment>
+  ));
+}
+
+function draw(token: MarkedToken): ReactNode {
+  switch (token.type) {
+    case 'space':
+    case 'def':
+      return null;
+    case 'paragraph':
+      return <p>{drawAll(token.tokens)}</p>;
+    case 'heading':
+      return React.createElement(`h${Math.min(token.depth + 1, 6)}`, null, drawAll(token.tokens));
+    case 'code':
+      return <Code text={token.text} language={token.lang?.split(/\s/)[0]} />;
+    case 'blockquote':
+      return <blockquote>{drawAll(token.tokens)}</blockquote>;
+    case 'list':
+      return token.ordered ? (
+        <ol start={Number(token.start)}>{drawAll(token.items)}</ol>
+      ) : (
+        <ul>{drawAll(token.items)}</ul>
+      );
+    case 'list_item':
+      return <li>{drawAll(token.tokens)}</li>;
+    case 'checkbox':
+      return token.checked ? '☑ ' : '☐ ';
+    case 'table':
+      return <Table table={token} />;
+    case 'hr':
+      return <hr />;
+    case 'br':
+      return <br />;
+    case 'strong':
+    case 'em':
+    case 'del':
+      return React.createElement(token.type, null, drawAll(token.tokens));
+    case 'codespan':
+      return <code>{token.text}</code>;
+    case 'link':
+      return <Link address={token.href}>{drawAll(token.tokens)}</Link>;
+    case 'image':
+      return <Link address={token.href}>{`Image: ${token.text || token.href}`}</Link>;
+    case 'html':
+      return token.block ? <p className="ja-plain">{token.text.trimEnd()}</p> : token.text;
+    case 'text':
+      return token.tokens ? drawAll(token.tokens) : decodeEntities(token.text);
+    default:
+      return token.text;
+  }
+}
+
+export function Link({ address, children }: { address: string; children: ReactNode }): JSX.Element {
+  // A relative address would be a request to Jupyter, made with the user's login.
+  if (!/^(https?:\/\/|mailto:)/i.test(address)) {
+    return <span title={address}>{children}</span>;
+  }
+  return (
+    <a href={address} title={address} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  );
+}
+
+function Table({ table }: { table: Tokens.Table }): JSX.Element {
+  const cells = (row: Tokens.TableCell[], Cell: 'th' | 'td') =>
+    row.map((cell, place) => (
+      <Cell key={place} data-align={cell.align}>
+        {drawAll(cell.tokens)}
+      </Cell>
+    ));
+  return (
+    <div className="ja-table" tabIndex={0}>
+      <table>
+        <thead>
+          <tr>{cells(table.header, 'th')}</tr>
+        </thead>
+        <tbody>
+          {table.rows.map((row, place) => (
+            <tr key={place}>{cells(row, 'td')}</tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function decodeEntities(text: string): string {
+  return text.replace(
+    /&#?\w{1,32};/g,
+    entity =>
+      new DOMParser().parseFromString(`<p>${entity}`, 'text/html').body.textContent ?? entity
+  );
+}

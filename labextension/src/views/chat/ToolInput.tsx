@@ -1,0 +1,66 @@
+import React from 'react';
+
+import type { Todo, ToolView } from '../../api';
+import { Diff } from './Diff';
+import { LongText } from './LongText';
+import { Markdown } from './Markdown';
+import { reveal } from './reveal';
+
+interface Props {
+  view?: ToolView | null;
+  input?: Record<string, unknown> | null;
+}
+
+export function isDrawn(view?: ToolView | null): view is ToolView {
+  return Boolean(view?.command || view?.edits?.length || view?.todos?.length || view?.markdown);
+}
+
+/** What a tool was asked to do: as its adapter describes it, or else field by field. */
+export function ToolInput({ view, input }: Props): JSX.Element {
+  if (!isDrawn(view)) {
+    return <Fields input={input ?? {}} />;
+  }
+  return (
+    <>
+      {view.command && <LongText className="ja-command" text={reveal(view.command)} />}
+      {view.edits?.map((edit, place) => (
+        <Diff key={place} edit={edit} />
+      ))}
+      {view.todos?.length ? <Todos todos={view.todos} /> : null}
+      {view.markdown && <Markdown text={view.markdown} />}
+    </>
+  );
+}
+
+export function Fields({ input }: { input: Record<string, unknown> }): JSX.Element {
+  return (
+    <dl className="ja-fields">
+      {Object.entries(input).map(([name, value]) => (
+        <div key={name}>
+          <dt>{reveal(name)}</dt>
+          <dd>
+            <LongText
+              className="ja-output"
+              text={reveal(typeof value === 'string' ? value : JSON.stringify(value, null, 2))}
+            />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+const TODO_STATES = { pending: 'To do', in_progress: 'In progress', completed: 'Done' };
+
+function Todos({ todos }: { todos: Todo[] }): JSX.Element {
+  return (
+    <ul className="ja-todos">
+      {todos.map((todo, place) => (
+        <li key={place} data-state={todo.state}>
+          <span className="ja-todo-mark" role="img" aria-label={TODO_STATES[todo.state]} />
+          <span>{todo.text}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}

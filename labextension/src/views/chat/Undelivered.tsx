@@ -1,0 +1,134 @@
+import React, { useSyncExternalStore } from 'react';
+
+import type { Store } from '../../api';
+import { useStore } from '../useStore';
+import { conversationOf } from './conversation';
+import { draftOf } from './draft';
+import { LongText } from './LongText';
+import { outboxOf } from './outbox';
+import { useSaved } from './saved';
+import { useAction } from './useAction';
+
+interface Content {
+  text: string;
+  attachments: string[];
+}
+
+/** Messages that the server has queued or failed to deliver, then those that it has yet to get. */
+export function Undelivered({
+  store,
+  sessionId
+}: {
+  store: Store;
+  sessionId: string;
+}): JSX.Element {
+  const conversation = conversationOf(store, sessionId);
+  const outbox = outboxOf(store);
+  useSyncExternalStore(conversation.watch, () => conversation.version);
+  const online = useStore(store, state => state.connection === 'online');
+  const unsent = useSaved(outbox.unsent).filter(
+    ({ id, session }) => session === sessionId && !conversation.messages.has(id)
+  );
+  const taken = [...conversation.messages.values()].filter(
+    ({ state }) => state === 'queued' || state === 'failed'
+  );
+
+  const cancel = (id: string) =>
+    store.rest.cancel(sessionId, id).then(() => conversation.refreshMessages());
+  function edit({ text, attachments }: Content): void {
+    const draft = draftOf(store, sessionId);
+    draft.set({
+      text: [draft.value.text, text].filter(Boolean).join('\n\n'),
+      files: [...draft.value.files, ...attachments.map(id => ({ id, name: 'Attachment' }))]
+    });
+  }
+
+  return (
+    <>
+      {taken.map(message => {
+        const { id, reason, sent } = message;
+        const takeBack = () => cancel(id).then(() => edit(message));
+        return message.state === 'failed' ? (
+          <Waiting
+            key={id}
+            content={message}
+            failed
+            label="Not delivered"
+            reason={reason}
+            actions={{ Edit: takeBack, Dismiss: () => cancel(id) }}
+          />
+        ) : (
+          <Waiting
+            key={id}
+            content={message}
+            label={sent ? 'Sending…' : reason ? 'Held' : 'Queued'}
+            reason={reason}
+            actions={sent ? {} : { Edit: takeBack, Cancel: () => cancel(id) }}
+          />
+        );
+      })}
+      {unsent.map(message => {
+        const { id, reason, refused } = message;
+        const Discard = () => outbox.remove(id);
+        const Edit = () => (Discard(), edit(message));
+        if (refused) {
+          return (
+            <Waiting
+              key={id}
+              content={message}
+              failed
+              label="Not sent"
+              reason={reason}
+              actions={{ 'Try again': () => outbox.retry(id), Edit, Discard }}
+            />
+          );
+        }
+        return online && !reason ? (
+          <Waiting key={id} content={message} label="Sending…" actions={{}} />
+        ) : (
+          <Waiting
+            key={id}
+            content={message}
+            label="Waiting to send"
+            reason={online ? reason : 'It goes when the connection is back.'}
+            actions={{ Discard }}
+          />
+        );
+      })}
+    </>
+  );
+}
+
+interface WaitingProps {
+  content: Content;
+  label: string;
+  reason?: string | null;
+  failed?: boolean;
+  actions: Record<string, () => unknown>;
+}
+
+function Waiting({ content, label, reason, failed, actions }: WaitingProps): JSX.Element {
+  const action = useAction();
+  const files = content.attachments.length;
+  const attached = files ? `(${files} ${files > 1 ? 'files' : 'file'} attached)` : '';
+  return (
+    <div className="ja-item ja-undelivered" data-failed={failed}>
+      <LongText className="ja-bubble" text={`${content.text}\n${attached}`.trim()} />
+      <p role="status">
+        <b>{label}</b> {action.error ?? reason}
+      </p>
+      <div>
+        {Object.entries(actions).map(([name, act]) => (
+          <button
+            key={name}
+            className="ja-link"
+            disabled={action.busy}
+            onClick={() => void action.run(async () => act())}
+          >
+            {name}
+          </button>
+        ))}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,3 @@
+export { ChatView } from './ChatView';
+export { Markdown } from './Markdown';
+export { Requests } from './Requests';

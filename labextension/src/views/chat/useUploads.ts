@@ -1,0 +1,55 @@
+import { useState } from 'react';
+
+import { MAX_ATTACHMENT_BYTES, newId, type Store } from '../../api';
+import { draftOf } from './draft';
+
+export interface Upload {
+  key: string;
+  file: File;
+  progress: number;
+  error?: string;
+  control: AbortController;
+}
+
+export interface Uploads {
+  /** Under way, or failed. One that succeeds moves to the draft. */
+  list: Upload[];
+  add(files: Iterable<File>): void;
+  drop(upload: Upload): void;
+}
+
+export function useUploads(store: Store, sessionId: string): Uploads {
+  const [list, setList] = useState<Upload[]>([]);
+  const forget = (key: string) => setList(all => all.filter(each => each.key !== key));
+
+  async function start(file: File): Promise<void> {
+    const key = newId();
+    const control = new AbortController();
+    const amend = (change: Partial<Upload>) =>
+      setList(all => all.map(each => (each.key === key ? { ...each, ...change } : each)));
+    setList(all => [...all, { key, file, control, progress: 0 }]);
+    if (file.size > MAX_ATTACHMENT_BYTES) {
+      return amend({ error: `An attachment may hold ${MAX_ATTACHMENT_BYTES >> 20} MB at most.` });
+    }
+    try {
+      const { id } = await store.rest.upload(sessionId, file, {
+        signal: control.signal,
+        onProgress: progress => amend({ progress })
+      });
+      const draft = draftOf(store, sessionId);
+      draft.set({ ...draft.value, files: [...draft.value.files, { id, name: file.name }] });
+      forget(key);
+    } catch (error) {
+      amend({ error: (error as Error).message });
+    }
+  }
+
+  return {
+    list,
+    add: files => [...files].forEach(file => void start(file)),
+    drop: ({ key, control }) => {
+      control.abort();
+      forget(key);
+    }
+  };
+}
