@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,24 +12,44 @@ from ..errors import ConflictError, NotFoundError
 from ..model import Change, Item, Message, Page, ScreenText, Session
 from ..protocol import Frame
 from ..store import item_log, outbox
-from ..store.folder import CHAT, OUTBOX, SCREEN, SessionFolder, Stored, all_folders
+from ..store.folder import (
+    CHAT,
+    OUTBOX,
+    SCREEN,
+    SessionFolder,
+    Stored,
+    all_folders,
+    all_ids,
+    fingerprint,
+)
 from ..store.record import exited
 from ..terminal.engines import new_screen
 from ..terminal.journal import Recovered, recover
 
 SEARCH_RESULTS = 50
 
+# For each data folder, the ended sessions of its last scan, by id and fingerprint.
+_ended: dict[Path, dict[tuple[str, tuple[int, ...] | None], Stored]] = {}
+
 
 def scan(data_dir: Path) -> list[Stored | Session]:
     """Every session. One that cannot be read is a bare Session that says why."""
     found: list[Stored | Session] = []
-    for folder in all_folders(data_dir):
+    known, ended = _ended.get(data_dir, {}), {}
+    for session_id in all_ids(data_dir):
+        key = session_id, fingerprint(data_dir, session_id)
         try:
-            found.append(folder.read())
+            stored = known.get(key) or SessionFolder(data_dir, session_id).read()
         except NotFoundError:
             continue
         except ConflictError as error:
-            found.append(unreadable(folder, error))
+            with suppress(FileNotFoundError):
+                found.append(unreadable(SessionFolder(data_dir, session_id), error))
+            continue
+        found.append(stored)
+        if stored.ended:
+            ended[key] = stored
+    _ended[data_dir] = ended
     return found
 
 
@@ -79,18 +100,21 @@ def messages(stored: Stored) -> dict[str, Message]:
 def search(data_dir: Path, words: str) -> list[tuple[str, Item]]:
     """The newest things said that hold all the words, with their sessions' ids."""
     wanted = words.casefold().split()
-    found = [
-        (folder.id, item)
-        for folder in (all_folders(data_dir) if wanted else [])
-        if (chat := folder.newest(CHAT))
-        for item in item_log.latest_items(chat)
-        if item.kind != "thinking" and all(word in item.text.casefold() for word in wanted)
-    ]
+    found = []
+    for folder in all_folders(data_dir) if wanted else []:
+        with suppress(OSError):  # One session's trouble is not the others'.
+            chat = folder.newest(CHAT)
+            found += [
+                (folder.id, item)
+                for item in (item_log.latest_items(chat) if chat else [])
+                if item.kind != "thinking" and all(word in item.text.casefold() for word in wanted)
+            ]
     return sorted(found, key=lambda hit: hit[1].time, reverse=True)[:SEARCH_RESULTS]
 
 
 def change(stored: Stored, wish: Change) -> Session:
-    stored.record.titled_by_user |= wish.title is not None
+    if wish.title is not None:
+        stored = Stored(stored.epoch, replace(stored.record, titled_by_user=True))
     title = wish.title or stored.session.title
     return _rewrite(stored, replace(stored.session, title=title, **wish.settings))
 
@@ -112,26 +136,38 @@ def cancel(stored: Stored, message_id: str) -> None:
 
 
 def clear_history(stored: Stored) -> None:
-    # The claim keeps out a host that is resuming, and would copy the history.
-    _rewrite(stored, stored.session)
+    _require_ended(stored)
     for journal in stored.folder.copies(SCREEN):
-        shutil.rmtree(journal)
+        if int(journal.parent.name) <= stored.epoch.number:
+            shutil.rmtree(journal)
+    # The claim comes last: it fails if a host has resumed meanwhile, with a copy of the history.
+    _rewrite(stored, replace(stored.session, title=stored.record.cleared_title))
 
 
 def _last_screen(stored: Stored, engine: str) -> Recovered:
     session = stored.session
     recovered = recover(stored.folder.copies(SCREEN), engine)
+    if recovered and recovered.warning:
+        recovered.screen.feed(recovered.screen.handover() + f"[{recovered.warning}]".encode())
     return recovered or Recovered(new_screen(session.cols, session.rows, engine), 0, None)
 
 
 def _with_messages(stored: Stored, changed: list[Message]) -> Callable[[Path], None]:
-    return lambda draft: outbox.append(draft / OUTBOX, [*messages(stored).values(), *changed])
+    def fill(draft: Path) -> None:
+        if changed:
+            outbox.append(draft / OUTBOX, [*messages(stored).values(), *changed])
+
+    return fill
 
 
 def _rewrite(
     stored: Stored, session: Session, fill: Callable[[Path], None] = lambda _: None
 ) -> Session:
+    _require_ended(stored)
+    stored.folder.claim(stored.epoch, replace(stored.record, session=session), fill).remove_spent()
+    return session
+
+
+def _require_ended(stored: Stored) -> None:
     if not stored.ended:
         raise ConflictError(f"The session cannot be changed from here. {stored.session.reason}")
-    stored.folder.claim(stored.epoch, replace(stored.record, session=session), fill)
-    return session

@@ -142,7 +142,9 @@ class Client:
 
     async def delete(self, session_id: str) -> None:
         if (await self.get(session_id)).agent:  # An unreadable session has none.
-            await self.stop(session_id)
+            # A full disk cannot note the stop, and deleting is how room is made.
+            with suppress(UnavailableError):
+                await self.stop(session_id)
         await _on_disk(self._folder(session_id).remove)
 
     async def expired(self, days: float) -> list[Session]:

@@ -7,7 +7,7 @@ import sys
 
 import msgspec
 
-from ..errors import AgentsError
+from ..errors import AgentsError, UnavailableError
 from ..model import Json
 from ..protocol import Launch, failure, to_json
 from .host import run
@@ -31,6 +31,8 @@ async def _main(launch: Launch) -> None:
         await run(launch, lambda: _tell_launcher({"result": None}))
     except AgentsError as error:
         _tell_launcher(failure(error))
+    except OSError as error:
+        _tell_launcher(failure(UnavailableError(f"The session could not start: {error}")))
     except Exception as error:
         _tell_launcher(failure(AgentsError(f"The session could not start: {error!r}")))
     # Not a return, which would wait for a thread that is stuck on a stalled disk.

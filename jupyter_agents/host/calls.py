@@ -20,13 +20,20 @@ class Calls:
     """`call_x` answers the call `x`; `stream_x` goes on after its answer."""
 
     def __init__(
-        self, state: State, terminal: Terminal, chat: Chat, courier: Courier, loop: Loop
+        self,
+        state: State,
+        terminal: Terminal,
+        chat: Chat,
+        courier: Courier,
+        loop: Loop,
+        clear_history: Callable[[], Awaitable[None]],
     ) -> None:
         self._state = state
         self._terminal = terminal
         self._chat = chat
         self._courier = courier
         self._loop = loop
+        self.call_clear_history = clear_history
         self._streams: set[Stream] = set()
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -122,9 +129,6 @@ class Calls:
     async def call_screen(self, scrollback: bool) -> ScreenText:
         screen, offset = self._terminal.screen, self._terminal.journal.offset
         return ScreenText(screen.cols, screen.rows, offset, screen.text(scrollback))
-
-    async def call_clear_history(self) -> None:
-        await self._terminal.clear_history()
 
     async def call_conversation(self, after: int | None, before: int | None, limit: int) -> Page:
         return await self._chat.conversation.page(after, before, limit)

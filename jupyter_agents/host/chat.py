@@ -2,13 +2,14 @@
 
 import asyncio
 import uuid
+from functools import partial
 
 from msgspec.structs import replace
 
 from ..errors import ConflictError, InvalidError
 from ..model import Answer, Item, Json, Request
 from ..store.conversation import Conversation
-from .saver import Saver
+from ..terminal.saver import Saver
 from .state import Listeners, State
 
 LAST_LINE_LENGTH = 160
@@ -18,7 +19,7 @@ class Chat:
     def __init__(self, conversation: Conversation, state: State) -> None:
         self.conversation = conversation
         self.followers = Listeners()
-        self.saver = Saver("conversation", conversation.save, state)
+        self.saver = Saver("conversation", conversation.save, partial(state.warn, "chat"))
         self._state = state
         self._open: dict[str, tuple[Request, asyncio.Future[Answer]]] = {}
 

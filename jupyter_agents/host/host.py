@@ -9,6 +9,7 @@ import signal
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -25,13 +26,13 @@ from ..store.spool import Spool
 from ..terminal.engines import new_screen
 from ..terminal.journal import Journal, recover
 from ..terminal.processes import adopt_orphans, end_descendants, reap_orphans
+from ..terminal.saver import Saver
 from .calls import Calls
 from .chat import Chat
 from .context import HostContext
 from .courier import Courier
 from .loop import Loop
 from .notifier import Notifier
-from .saver import Saver
 from .state import State
 from .terminal import Terminal
 
@@ -57,7 +58,8 @@ async def run(launch: Launch, started: Callable[[], None]) -> None:
         await end_descendants()
         if launch.resume or record.agent_started:
             record.session = replace(interrupted(record.session), reason=str(error) or repr(error))
-            epoch.save(to_json(record))
+            with suppress(OSError):
+                epoch.save(to_json(record))
         else:
             epoch.folder.remove()
         raise
@@ -76,6 +78,7 @@ def _claim(launch: Launch, owner: Owner) -> tuple[Epoch, Record]:
         kept_env=launch.kept_env,
         unkept_env=launch.unkept_env,
         titled_by_user=launch.titled_by_user,
+        agent_title=launch.profile.title,
         began_remote=launch.session.mode == "remote",
     )
     if not launch.resume:
@@ -97,7 +100,7 @@ class Host:
         self._cut_short = False
         self._ending: Session | None = None
         self._state = state = State(record)
-        self._saver = Saver("session's record", self._save_record, state)
+        self._saver = Saver("session's record", self._save_record, partial(state.warn, "record"))
         state.on_change = self._saver.wake
         self._terminal = self._restore_terminal(launch.engine)
         self._chat = Chat(Conversation(epoch), state)
@@ -105,7 +108,9 @@ class Host:
         self._adapter = adapter_for(launch.profile)(context)
         self._courier = Courier(epoch, self._adapter, self._chat, state)
         self._loop = Loop(self._adapter, self._terminal, self._chat, self._courier, state)
-        self._calls = Calls(state, self._terminal, self._chat, self._courier, self._loop)
+        self._calls = Calls(
+            state, self._terminal, self._chat, self._courier, self._loop, self._clear_history
+        )
         spool = Spool(Path(launch.data_dir))
         self._notifier = Notifier(launch.delivery, spool, state, self._chat, self._courier)
 
@@ -114,7 +119,7 @@ class Host:
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self._cut_session_short)
         await self._listen()
-        chores = asyncio.gather(self._keep_runtime(), self._keep_epoch())
+        chores = asyncio.gather(self._keep_runtime(), self._beat(), self._remove_older_epochs())
         try:
             await self._adapter.open()
             await self._courier.settle_doubts()
@@ -141,6 +146,11 @@ class Host:
         journal.start()
         return Terminal(screen, journal, self._state)
 
+    async def _clear_history(self) -> None:
+        self._state.update(title=self._state.record.cleared_title)
+        await self._terminal.clear_history()
+        await asyncio.gather(self._saver.flush(), asyncio.to_thread(self._epoch.remove_older))
+
     async def _queue_prompt(self) -> str | None:
         """Queue the first prompt like any message, or return it for the command line."""
         if not self._prompt or (self._state.session.mode == "local" and self._loop.takes_over):
@@ -166,9 +176,11 @@ class Host:
                 except (OSError, AgentsError):
                     log.exception("The socket could not be made again")
 
-    async def _keep_epoch(self) -> None:
+    async def _remove_older_epochs(self) -> None:
         await self._terminal.journal.saved()
         await asyncio.to_thread(self._epoch.remove_older)
+
+    async def _beat(self) -> None:
         while True:
             await asyncio.sleep(HEARTBEAT_SECONDS)
             with suppress(OSError):

@@ -8,6 +8,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import ConflictError, NotFoundError
@@ -53,6 +54,14 @@ class Epoch:
             if number < self.number:
                 shutil.rmtree(self.folder.path / str(number), ignore_errors=True)
 
+    def remove_spent(self) -> None:
+        """Remove the older records, and the epochs that held nothing else."""
+        for number in self.folder.epochs():
+            if number < self.number:
+                with suppress(OSError):
+                    (self.folder.path / str(number) / RECORD).unlink(missing_ok=True)
+                    (self.folder.path / str(number)).rmdir()
+
 
 class Stored:
     """A session as it was found on disk."""
@@ -81,12 +90,12 @@ class SessionFolder:
         self.id = session_id
         if not re.fullmatch(ID_PATTERN, session_id):
             raise self._not_found()
-        self.path = data_dir / "sessions" / session_id
+        self.path = data_dir.joinpath("sessions", session_id)
 
     def epochs(self) -> list[int]:
         """Newest first."""
         try:
-            names = [entry.name for entry in self.path.iterdir()]
+            names = os.listdir(self.path)  # noqa: PTH208
         except (FileNotFoundError, NotADirectoryError):
             return []
         return sorted((int(name) for name in names if name.isdecimal()), reverse=True)
@@ -101,13 +110,17 @@ class SessionFolder:
 
     def read(self) -> Stored:
         """Raises ConflictError if the record is damaged or too new. Neither is ever changed."""
-        epoch = Epoch(self, max(self.epochs(), default=0))
+        number = 0
         try:
-            return Stored(epoch, Record.decode((epoch.path / RECORD).read_bytes()))
+            epoch = Epoch(self, number := max(self.epochs(), default=0))
+            record = Record.decode((epoch.path / RECORD).read_bytes())
+            if record.session.id != self.id:
+                raise ValueError(f"it is that of {record.session.id}")
+            return Stored(epoch, record)
         except (OSError, ValueError) as error:
-            if not self.path.exists():
+            if not self.path.is_dir():
                 raise self._not_found() from None
-            if epoch.number and epoch.superseded:
+            if number and epoch.superseded:
                 return self.read()
             raise ConflictError(
                 f"The session's record in {self.path} cannot be read ({error})."
@@ -139,20 +152,41 @@ class SessionFolder:
 
     def remove(self) -> None:
         # Renamed first, so that nobody finds half a session.
-        gone = self.path.with_name(f".gone-{uuid.uuid4().hex}")
         try:
-            self.path.rename(gone)
+            self.path.rename(self.path.with_name(f".gone-{uuid.uuid4().hex}"))
         except FileNotFoundError:
             raise self._not_found() from None
-        shutil.rmtree(gone, ignore_errors=True)
+        # With what an earlier removal left, because it was cut short or NFS held an open file.
+        for gone in self.path.parent.glob(".gone-*"):
+            shutil.rmtree(gone, ignore_errors=True)
 
     def _not_found(self) -> NotFoundError:
         return NotFoundError(f"There is no session {self.id[:80]!r}.")
 
 
 def all_folders(data_dir: Path) -> list[SessionFolder]:
-    names = (entry.name for entry in data_dir.glob("sessions/*/"))
-    return [SessionFolder(data_dir, name) for name in names if re.fullmatch(ID_PATTERN, name)]
+    return [SessionFolder(data_dir, session_id) for session_id in all_ids(data_dir)]
+
+
+def all_ids(data_dir: Path) -> list[str]:
+    try:
+        with os.scandir(data_dir / "sessions") as entries:
+            return [e.name for e in entries if re.fullmatch(ID_PATTERN, e.name) and e.is_dir()]
+    except FileNotFoundError:
+        return []
+
+
+def fingerprint(data_dir: Path, session_id: str) -> tuple[int, ...] | None:
+    """Changes with a session's record or heartbeat. Several times cheaper than reading them."""
+    # Strings, because making a Path costs more than these calls do.
+    folder = f"{data_dir}/sessions/{session_id}"
+    try:
+        number = max(int(name) for name in os.listdir(folder) if name.isdecimal())  # noqa: PTH208
+        epoch = os.stat(f"{folder}/{number}")  # noqa: PTH116
+        record = os.stat(f"{folder}/{number}/{RECORD}")  # noqa: PTH116
+    except (OSError, ValueError):
+        return None
+    return number, epoch.st_mtime_ns, record.st_ino, record.st_ctime_ns, record.st_size
 
 
 def _write_record(folder: Path, record: Record) -> None:

@@ -74,6 +74,7 @@ class Record(Struct, kw_only=True):
     kept_env: dict[str, str] = {}
     unkept_env: list[str] = []
     titled_by_user: bool = False
+    agent_title: str = ""
     began_remote: bool = False
     memory: Json = {}
 
@@ -87,6 +88,13 @@ class Record(Struct, kw_only=True):
                 f" reads up to {FORMAT}. Upgrade it to open the session."
             )
         return msgspec.convert(fields, cls)
+
+    @property
+    def cleared_title(self) -> str:
+        """The title once the history is cleared. A plain program's is part of its output."""
+        if self.titled_by_user or "chat" in self.session.capabilities:
+            return self.session.title
+        return self.agent_title or self.session.agent
 
     def observe(self, heartbeat_age: float) -> Session:
         """The session as it is now: the record may be a dead host's last word."""

@@ -129,7 +129,7 @@ class Journal:
         exact = screen.checkpoint()
         # History as ANSI is slow to make, and in a flood the exact form has to do.
         whole = exact is None or time.monotonic() >= self._calm_at
-        ansi = screen.snapshot(history=whole)
+        ansi = screen.snapshot(history=whole) + screen.unfinished
         self._calm_at = time.monotonic() + CALM_SECONDS
         if self._completion:
             self._completion.cancel()
@@ -174,7 +174,8 @@ class _Files:
 def recover(folders: Iterable[Path], engine: str) -> Recovered | None:
     """The latest screen in these folders, which come newest first. None if none was ever saved.
 
-    Raises ConflictError for a newer format. No file is changed.
+    Raises ConflictError for a newer format, and OSError for a disk that fails, which is no reason
+    to settle for an older screen. No file is changed.
     """
     damaged = False
     for path in (path for folder in folders for path in _journals(folder)):
@@ -182,7 +183,7 @@ def recover(folders: Iterable[Path], engine: str) -> Recovered | None:
             screen, offset, warning = _replay(path.read_bytes(), engine)
         except FileNotFoundError:
             continue
-        except (OSError, ValueError):
+        except ValueError:
             damaged = True
             continue
         if damaged:
