@@ -1,38 +1,80 @@
-"""`%agent`: the verbs, in a notebook."""
+"""`%agent` and `%%agent`: the verbs, in a notebook."""
+
+import os
+import re
+import uuid
+from contextlib import suppress
+from typing import Any
 
 from IPython.core.error import UsageError
-from IPython.core.magic import Magics, line_magic, magics_class, no_var_expand
-from IPython.display import display
+from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 
-from .commands import Face, execute
-from .commands.text import inert, one_line
-from .commands.words import split
+from .commands import execute
+from .commands.notebook.cell import cell_parser, execute_cell
+from .commands.notebook.completion import complete
+from .commands.notebook.context import LastError
+from .commands.notebook.face import NotebookFace
+from .commands.notebook.words import split
+from .commands.parser import overview
+from .commands.text import inert
 from .errors import AgentsError
-from .model import Session
 
-MIME_TYPE = "application/vnd.jupyter-agents.session+json"
-
-
-class NotebookFace(Face):
-    program = "%agent"
-    can_ask = True
-    can_attach = True
-
-    def attach(self, session: Session, detach_key: bytes) -> int:
-        fallback = (
-            f"Agent session {session.id} ({one_line(session.title)})."
-            f" Open it in JupyterLab, or with: jupyter agents attach {session.id}"
-        )
-        display({MIME_TYPE: {"id": session.id}, "text/plain": fallback}, raw=True)
-        return 0
+# In the words of these, a # is no comment.
+_PROSE_VERBS = ("send", "deny", "answer", "rename")
+_QUESTION = re.compile(r"(\s*)%agent +(\S+ .*\?)\s*")
 
 
 @magics_class
 class AgentMagics(Magics):
+    def __init__(self, shell: Any) -> None:
+        super().__init__(shell)
+        self._namespace = shell.user_ns
+        self._notebook = _name_of_notebook(shell)
+        self._last_error = LastError()
+        shell.events.register("post_run_cell", self._last_error.note)
+        shell.input_transformers_cleanup.append(_keep_questions)
+        for magic in "%agent", "%%agent":
+            shell.set_hook("complete_command", _complete, str_key=magic)
+
     @no_var_expand
-    @line_magic
-    def agent(self, line: str) -> None:
+    @line_cell_magic
+    def agent(self, line: str, cell: str | None = None) -> None:
+        face = NotebookFace(self._notebook)
         try:
-            execute(split(line), NotebookFace())
+            words = split(line, comments=not line.lstrip().startswith(_PROSE_VERBS))
+            if cell is None:
+                execute(words, face)
+            else:
+                execute_cell(words, cell, face, self._namespace, self._last_error)
         except (AgentsError, OSError) as error:
+            # IPython prints this as one line, and still stops a run of all cells.
             raise UsageError(inert(str(error))) from None
+
+    agent.__doc__ = f"{overview(NotebookFace.program)}\n\n{cell_parser().format_help()}"
+
+
+def _name_of_notebook(shell: Any) -> str:
+    """Its path, which a server tells its kernels; or else what outlasts a kernel's restart."""
+    return (
+        os.environ.get("JPY_SESSION_NAME")
+        or shell.config.get("IPKernelApp", {}).get("connection_file")
+        or uuid.uuid4().hex
+    )
+
+
+def _keep_questions(lines: list[str]) -> list[str]:
+    """IPython would take `%agent send ID why?` for a call for help on `why`."""
+    if lines and lines[0].startswith("%%"):
+        return lines
+    return [
+        f"{found[1]}get_ipython().run_line_magic('agent', {found[2]!r})\n"
+        if (found := _QUESTION.fullmatch(line))
+        else line
+        for line in lines
+    ]
+
+
+def _complete(shell: Any, event: Any) -> list[str]:
+    with suppress(AgentsError):
+        return complete(event.text_until_cursor, event.symbol, shell.user_ns)
+    return []

@@ -9,9 +9,10 @@ import math
 import time
 import uuid
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..errors import ConflictError, InvalidError, TooLargeError
+from ..errors import AgentsError, ConflictError, InvalidError, TooLargeError
 from ..model import MAX_ATTACHMENT_BYTES, MAX_PAGE_ITEMS, Item, Message, Request, Session
 from .blocking import block
 from .client import Client
@@ -68,6 +69,24 @@ class Turn:
             self._items |= {item.index: item for item in page.items}
             self._first_index = page.items[0].index if page.items else 0
 
+    @contextmanager
+    def ended_by_interrupt(self) -> Iterator[None]:
+        """On KeyboardInterrupt, take the message back, or if it is too late, end the turn."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            with suppress(AgentsError):
+                block(self._abandon())
+            raise
+
+    async def _abandon(self) -> None:
+        if self._sent:
+            waiting = await self._client.messages(self.session.id)
+            if any(message.id == self._sent.id for message in waiting):
+                with suppress(ConflictError):  # Its delivery has begun.
+                    return await self._client.cancel(self.session.id, self._sent.id)
+        await self._client.interrupt(self.session.id)
+
     @property
     def ended(self) -> bool:
         return self.session.state in ("exited", "interrupted")
@@ -92,10 +111,14 @@ class Turn:
 
     @property
     def holdup(self) -> str | None:
-        """What a person has to do before the turn can go on, other than answer a request."""
-        if self.session.status == "waiting" and not self.requests:
-            return self.session.reason or "Its terminal shows a dialog."
-        return None
+        """What a person may have to see to before the turn goes on, other than a request."""
+        session = self.session
+        if self.requests or session.status in ("starting", "working"):
+            return None
+        if session.status == "waiting":
+            return session.reason or "Its terminal shows a dialog."
+        held = (message.reason for message in self._undelivered if message.state == "queued")
+        return next(held, session.reason)
 
     def changes(self, timeout: float | None = None, forever: bool = False) -> Iterator[list[Event]]:
         """What changed at each look, until the turn is over or, with `forever`, the session."""
@@ -140,8 +163,17 @@ class Turn:
             reason = session.reason or f"The agent exited with code {session.exit_code}."
             raise ConflictError(f"The session ended before its turn did. {reason}")
         self._ended_before = False
-        for message in self._undelivered:
-            if self._sent and message.id == self._sent.id and message.state == "failed":
-                raise ConflictError(f"The message was not delivered. {message.reason}")
         queued = any(message.state == "queued" for message in self._undelivered)
+        if self._sent and not queued:
+            self._check_delivery(self._sent)
         return session.status == "idle" and not (queued or self.requests)
+
+    def _check_delivery(self, sent: Message) -> None:
+        if sent.state == "queued":
+            # A repeated id is not sent again, and is answered with what became of it.
+            again = self._client.send(self.session.id, sent.text, sent.id, sent.attachments)
+            outcome = block(again)
+            sent.state, sent.reason = outcome.state, outcome.reason
+        if sent.state != "delivered":
+            cause = sent.reason or "It was cancelled."
+            raise ConflictError(f"The message was not delivered. {cause}")

@@ -100,8 +100,11 @@ def terminal(client: Client) -> Iterator[Finding]:
 
 
 def screen_engine(client: Client) -> Iterator[Finding]:
-    screen = new_screen(80, 24, client.settings.screen_engine)
-    yield Finding("ok", "screen engine", type(screen).__name__.removesuffix("Screen").lower())
+    # Only the fast engine has checkpoints.
+    if new_screen(80, 24, client.settings.screen_engine).checkpoint():
+        yield Finding("ok", "screen engine", "ghostty")
+    else:
+        yield Finding("note", "screen engine", "pyte, which is slow when a program prints much")
 
 
 def sessions(client: Client) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 import re
 
-from ..errors import InvalidError
+from ...errors import InvalidError
 
 _PART = re.compile(
     r"""

@@ -1,0 +1,196 @@
+"""The Python API. Its calls block, and work alike in a script and in a notebook."""
+
+import builtins
+import logging
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import AgentsError, InvalidError
+from ..model import Answer, Decision, Json, Message, Mode, Request, Session, Start, parse
+from . import turn
+from .blocking import block
+from .client import Client
+from .naming import find_session
+from .turn import Event, Turn
+
+Files = Sequence[str | os.PathLike[str]]
+# Given each request that opens. It may answer it, or leave that to a person.
+OnRequest = Callable[[Request], object]
+
+log = logging.getLogger("jupyter_agents")
+
+
+class Agent:
+    """A handle on a session. The session lives on without it, and without this process."""
+
+    def __init__(self, client: Client, session: Session) -> None:
+        self.id = session.id
+        self._client = client
+        self._last_seen = session
+
+    def __repr__(self) -> str:
+        try:
+            session = self.session
+            condition: str = session.status if session.state == "running" else session.state
+        except AgentsError as error:
+            session, condition = self._last_seen, str(error)
+        return f"<Agent {self.id} {session.agent} {session.title!r}: {condition}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Agent) and other.id == self.id
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    @property
+    def session(self) -> Session:
+        """Its state, status and the rest, as they are now."""
+        self._last_seen = block(self._client.get(self.id))
+        return self._last_seen
+
+    @property
+    def requests(self) -> builtins.list[Request]:
+        """What it waits for a person to answer."""
+        return block(self._client.requests(self.id))
+
+    def send(self, text: str, *, files: Files = ()) -> Message:
+        """Queue a message, and return at once."""
+        return turn.send(self._client, self.id, parse(str, text, "text"), _paths(files))
+
+    def ask(
+        self,
+        text: str,
+        *,
+        files: Files = (),
+        timeout: float | None = None,
+        on_request: OnRequest | None = None,
+    ) -> str:
+        """Send a message, and return the reply. KeyboardInterrupt ends the turn too."""
+        answer = Turn(self._client, self.id)
+        with answer.ended_by_interrupt():
+            answer.send(parse(str, text, "text"), _paths(files))
+            return self._finish(answer, timeout, on_request)
+
+    def wait(self, timeout: float | None = None, *, on_request: OnRequest | None = None) -> str:
+        """Wait until it is idle with nothing queued, and return its reply to the last message.
+
+        For an agent with no chat: wait until it exits, and return its terminal's text.
+        """
+        answer = Turn(self._client, self.id)
+        answer.recall()
+        reply = self._finish(answer, timeout, on_request)
+        if "chat" in answer.session.capabilities:
+            return reply
+        return block(self._client.screen(self.id, scrollback=True)).text.rstrip()
+
+    def events(self, timeout: float | None = None, *, forever: bool = False) -> Iterator[Event]:
+        """The session and its open requests, then whatever is new or changed from this call on.
+
+        It ends when `wait` would return or, with `forever`, when the session ends.
+        """
+        changes = Turn(self._client, self.id).changes(timeout, forever)
+        return (event for events in changes for event in events)
+
+    def answer(
+        self,
+        request: Request | str,
+        decision: Decision,
+        *,
+        message: str | None = None,
+        answers: Mapping[str, str | Sequence[str]] | None = None,
+    ) -> None:
+        """Answer a request. `answers` maps each question's text to a choice, or to several."""
+        chosen = {q: [a] if isinstance(a, str) else a for q, a in (answers or {}).items()}
+        fields = {"decision": decision, "message": message, "answers": chosen}
+        request_id = request.id if isinstance(request, Request) else parse(str, request)
+        block(self._client.answer(self.id, request_id, parse(Answer, fields, "answer")))
+
+    def interrupt(self) -> None:
+        """End its turn, and cancel the queued messages."""
+        block(self._client.interrupt(self.id))
+
+    def stop(self) -> Session:
+        """End the agent and all that it started. Its history stays."""
+        return block(self._client.stop(self.id))
+
+    def resume(self) -> Session:
+        """Start it again after it has ended."""
+        return block(self._client.resume(self.id))
+
+    def delete(self) -> None:
+        """Stop it, and remove its history."""
+        block(self._client.delete(self.id))
+
+    def _finish(self, answer: Turn, timeout: float | None, on_request: OnRequest | None) -> str:
+        holdup = None
+        for events in answer.changes(timeout):
+            for request in (event for event in events if isinstance(event, Request)):
+                (on_request or self._tell_of)(request)
+            if holdup != (holdup := answer.holdup) and holdup:
+                log.warning("The agent %s waits: %r", self.id, holdup)
+        for notice in (item for item in answer.items if item.kind == "notice"):
+            log.warning("The agent %s notes: %r", self.id, notice.text)
+        return answer.reply
+
+    def _tell_of(self, request: Request) -> None:
+        log.warning(
+            "The agent %s waits for an answer about %r. Give it in JupyterLab or on the phone,"
+            " or see `jupyter agents show %s`.",
+            *(self.id, request.tool, self.id),
+        )
+
+
+def start(
+    agent: str,
+    prompt: str | None = None,
+    *,
+    args: Sequence[str] = (),
+    cwd: str | os.PathLike[str] | None = None,
+    env: Mapping[str, str] | None = None,
+    title: str | None = None,
+    mode: Mode | None = None,
+    model: str | None = None,
+    permission_mode: str | None = None,
+    **others: Any,
+) -> Agent:
+    """Start an agent in a new session, without waiting for its reply to `prompt`.
+
+    `others` are the remaining fields of `POST sessions`, such as `id` and `conversation_id`.
+    """
+    fields: Json = {
+        "agent": agent,
+        "prompt": prompt,
+        "args": args if isinstance(args, str) else [_as_text(arg) for arg in args],
+        "cwd": _as_text(cwd),
+        "env": dict(env or {}),
+        "title": title,
+        "mode": mode,
+        "model": model,
+        "permission_mode": permission_mode,
+    }
+    client = Client()
+    return Agent(client, block(client.start(parse(Start, fields | others, "argument"))))
+
+
+def list() -> builtins.list[Agent]:
+    """Every session, oldest first, whoever started it."""
+    client = Client()
+    return [Agent(client, session) for session in block(client.sessions())]
+
+
+def get(name: str) -> Agent:
+    """A session, by its id, the start of its id, or its title."""
+    client = Client()
+    return Agent(client, block(find_session(client, parse(str, name, "name"))))
+
+
+def _as_text(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _paths(files: Files) -> builtins.list[Path]:
+    if isinstance(files, str | os.PathLike):
+        raise InvalidError("`files` is a list of paths, even if there is only one.")
+    return [Path(file) for file in files]

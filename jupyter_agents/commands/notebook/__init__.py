@@ -1,0 +1,1 @@
+"""What only the magics need. The command line imports none of it, and so not IPython."""

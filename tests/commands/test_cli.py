@@ -1,0 +1,150 @@
+"""The verbs that any session has, and what people get wrong."""
+
+import json
+import re
+import subprocess
+
+import pytest
+
+from jupyter_agents.commands.survival import enclosure
+from jupyter_agents.commands.verbs import VERBS
+from tests.support.waiting import screen_shows, session_has
+
+CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
+
+
+async def test_a_session_from_start_to_removal(sandbox, client, cli):
+    folder = sandbox.home / "my project"
+    folder.mkdir()
+    script = 'echo "$PWD|$GREETING|$LANG|$*"; exec cat'
+    options = ["--cwd=~/my project", "-e", "GREETING=a=b", "--env", "LANG", "--cols", "200"]
+    own = ["sh", "-c", script, "sh", "--title", "--", "{x}", "$y"]
+    session_id = cli("run", "-t", "First", "command", *options, "--", *own).out.strip()
+    line = f"{folder}|a=b|C.UTF-8|--title -- {{x}} $y"
+    await screen_shows(client, session_id, line)
+
+    assert cli("show", session_id[:3].upper(), "--screen").out == f"{line}\n"
+    assert cli("log", "first", "-n", "1").out == f"{line}\n"
+    assert re.search(rf"^{session_id} +command .* First +~/my project$", cli("ls").out, re.M)
+    assert [session["cols"] for session in json.loads(cli("list", "--json").out)] == [200]
+    assert "no chat" in cli("send", session_id, "hello", fails=True).err
+    assert "needs a terminal" in cli("attach", session_id, fails=True).err
+
+    cli("rename", session_id, "Second", "try")
+    cli("clear", "Second try")
+    assert line not in cli("log", session_id).out
+    assert "'nothing'" in cli("stop", session_id, "nothing", fails=True).err
+    assert json.loads(cli("show", session_id, "--json").out)["state"] == "running"
+    cli("stop", session_id)
+    assert re.search(r"^state +exited$", cli("show", session_id).out, re.M)
+
+    resumed = cli("resume", session_id)
+    assert resumed.out.strip() == session_id and "GREETING" in resumed.err
+    await session_has(client, session_id, state="running", title="Second try")
+    cli("rm", session_id, session_id[:4])
+    assert "no sessions" in cli("list").out
+
+
+async def test_prune_says_what_it_will_remove_and_takes_only_that(client, cli):
+    cli("run", "command", "--id", "job-ended", "--", "true")
+    cli("run", "command", "--id", "job-running", "--", "cat")
+    await session_has(client, "job-ended", state="exited")
+    assert "job-ended, job-running" in cli("rm", "job", fails=True).err
+
+    assert "nothing to remove" in cli("prune", "--older-than", "0.5", "--yes").out
+    for words in [], ["--dry-run", "--yes"]:
+        said = cli("prune", *words).out
+        assert "job-ended" in said and "job-running" not in said
+        assert len(await client.sessions()) == 2
+    assert "job-ended" in cli("prune", "-y").out
+    assert [session.id for session in await client.sessions()] == ["job-running"]
+
+
+async def test_hostile_text_stays_text(sandbox, client, cli):
+    hostile = "a\x1b]52;c;eA==\x07\x9b2J\rb\u202e\udcff"
+    (sandbox.work / hostile).mkdir()
+    cli(
+        "run",
+        "command",
+        "--id",
+        "a",
+        "--title",
+        f"{hostile}\nforged row",
+        "-C",
+        hostile,
+        "--",
+        "cat",
+    )
+    listing = cli("list").out
+    assert len(listing.splitlines()) == 2 and r"a\x1b]52" in listing
+    said = [listing, cli("show", "a").out, cli("list", "--json").out]
+    said += [
+        cli("run", "shell", "-C", f"{hostile}/x", fails=True).err,
+        cli(hostile, fails=True).err,
+    ]
+    assert not CONTROLS.search("".join(said))
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("lsit", "Did you mean `list`?"),
+        ("run", "AGENT"),
+        ("run clod", "The agents are: "),
+        ("run shell --login", "own arguments go after --"),
+        ("run shell —title x", "'—title' is not understood"),
+        ("run command", "needs a program"),
+        ("run command -- no-such-program", "not found on the PATH"),
+        ("run shell --cwd nowhere", "nowhere does not exist"),
+        ("run shell --cols 80x24", "--cols: '80x24' is not a whole number"),
+        ("run shell --rows 1001", "<= 1000"),
+        ("run shell --env NOT_SET", "NAME=VALUE"),
+        ("run shell --id a/b", "--id: an id has"),
+        ("run shell --mode headless", "'local', 'remote'"),
+        ("run shell --prompt hello", "has no chat"),
+        ("run shell --detach-key q", "such as ctrl-q"),
+        ("prune --older-than 7d", "not a plain number"),
+        ("prune --older-than nan", "not a plain number"),
+        ("show ../x", "no session '../x'"),
+        ("list -- x", "'x' is not understood"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_names_it(cli, line, cause):
+    outcome = cli(*line.split(), fails=True)
+    assert cause in outcome.err and outcome.err.count("\n") == 1 and not outcome.out
+    assert cli("list", "--json").out == "[]\n"
+
+
+def test_every_verb_has_help(cli):
+    overview = cli().out
+    for verb in VERBS:
+        assert f"  {verb} " in overview
+        assert cli("help", verb).out.startswith(f"usage: jupyter agents {verb} ")
+
+
+def test_a_reader_that_leaves_early_is_no_error(sandbox):
+    shell = "jupyter agents help | true"
+    assert not subprocess.run(shell, shell=True, env=sandbox.env, capture_output=True).stderr
+
+
+def test_doctor(sandbox, cli, monkeypatch):
+    sandbox.configure(profiles={"ghost": {"command": "no-such-program"}})
+    report = cli("doctor").out
+    for line in "ok +agent shell", "note +agent ghost .*not found", "ok +terminal", " +a kernel":
+        assert re.search(f"^{line}", report, re.M), report
+
+    monkeypatch.setenv("JUPYTER_AGENTS_RUNTIME_DIR", str(sandbox.root / ("long" * 30)))
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "set")
+    sandbox.data.rmdir()
+    sandbox.data.write_text("a file")
+    sandbox.configure(max_session=1)
+    report = cli("doctor", fails=True).out
+    for line in "socket folder .*too long", "data folder", "agents .*no setting Agents.max_session":
+        assert re.search(f"^FAIL +{line}", report, re.M), report
+    assert "the end of this pod" in report
+
+
+def test_doctor_knows_a_servers_systemd_unit_from_a_login(monkeypatch):
+    monkeypatch.setattr("pathlib.Path.exists", lambda path: False)
+    assert "jupyter-a.service" in enclosure({}, "0::/system.slice/jupyter-a.service\n")
+    assert not enclosure({}, "0::/user.slice/user-1000.slice/session-3.scope\n")
