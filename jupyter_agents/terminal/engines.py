@@ -14,12 +14,12 @@ def new_screen(cols: int, rows: int, engine: str = "auto") -> Screen:
     if engine != "pyte" and find_spec("pyghostty"):
         from .ghostty_engine import GhosttyEngine
 
-        return Screen(GhosttyEngine(cols, rows), cols, rows)
+        return Screen(GhosttyEngine(cols, rows))
     if engine == "ghostty":
         raise InvalidError("The ghostty engine needs pyghostty, which is not installed. Use auto.")
     from .pyte_engine import PyteEngine
 
-    return Screen(PyteEngine(cols, rows), cols, rows)
+    return Screen(PyteEngine(cols, rows))
 
 
 def restore_screen(checkpoint: bytes) -> Screen:
@@ -30,5 +30,4 @@ def restore_screen(checkpoint: bytes) -> Screen:
         saved = msgpack.decode(checkpoint, type=Checkpoint)
     except (ImportError, MsgspecError) as error:
         raise ValueError(f"The checkpoint does not load: {error}") from None
-    engine = GhosttyEngine.load(saved.engine)
-    return Screen(engine, saved.cols, saved.rows, saved.settings, saved.unfinished)
+    return Screen(GhosttyEngine.load(saved.engine), saved.settings, saved.unfinished)

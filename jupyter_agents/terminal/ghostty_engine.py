@@ -1,27 +1,42 @@
 """The engine on libghostty-vt. pyghostty wraps little of it, so this uses the C interface."""
 
-from collections.abc import Callable
-from typing import Any, Self
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Self
 
 from pyghostty import ffi, lib
 from pyghostty._ffi import union_fn
 from pyghostty.core import init_sized
 
-from .engine import BLANK, HISTORY_LINES, Cell, Engine, paint_row
+from .engine import HISTORY_LINES, Engine
+from .ghostty_cells import (
+    cell_value,
+    new_style,
+    read_row,
+    style_parameters,
+    with_stand_ins,
+    without_stand_ins,
+)
+from .painting import DEFAULT_PEN, Cell, PaintedRow, paint_cells, paint_row
+
+# Reading cells is exact but slow, so ghostty's formatter paints the history. It loses links, and is
+# wrong about the background of empty cells. The newest rows with those are read, up to a number of
+# cells for each of the two.
+_LINK_CELLS = 120_000
+_BACKGROUND_CELLS = 30_000
+# A space in a style that shows on a space, which may really have been an empty cell.
+_STYLED_SPACE = re.compile(r"\x1b\[(?:48;[0-9;]*|[479]|4:.|53)m(?:\x1b\[[1-9][0-9;:]*m)*[^\x1b ]* ")
+_ERASE_TO_END = re.compile(rb"(\x1b\[0?[JK])")
 
 _grid_ref = union_fn(
     "ghostty_terminal_grid_ref", "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)"
 )
-_FLAGS = {
-    "bold": 1,
-    "faint": 2,
-    "italic": 3,
-    "blink": 5,
-    "inverse": 7,
-    "invisible": 8,
-    "strikethrough": 9,
-    "overline": 53,
-}
+
+
+class _Outline(NamedTuple):
+    wraps: bool
+    has_link: bool
+    last_cell: int
 
 
 class GhosttyEngine(Engine):
@@ -46,181 +61,176 @@ class GhosttyEngine(Engine):
         return engine
 
     def write(self, output: bytes) -> None:
-        lib.ghostty_terminal_vt_write(self._terminal, output, len(output))
+        # Just after the last column is written, erasing to the end spares it in xterm.js but not in
+        # ghostty. `grep --color` does that, and would lose a character.
+        write, terminal = lib.ghostty_terminal_vt_write, self._terminal
+        output = with_stand_ins(output)
+        parts = _ERASE_TO_END.split(output) if b"\x1b" in output else [output]
+        write(terminal, parts[0], len(parts[0]))
+        get, key = lib.ghostty_terminal_get, lib.GHOSTTY_TERMINAL_DATA_CURSOR_PENDING_WRAP
+        wrap_pending = ffi.new("bool*")
+        for erase, rest in zip(parts[1::2], parts[2::2], strict=True):
+            get(terminal, key, wrap_pending)
+            if not wrap_pending[0]:
+                rest = erase + rest
+            elif erase.endswith(b"J"):
+                rest = self._erase_below() + rest
+            write(terminal, rest, len(rest))
 
     def resize(self, cols: int, rows: int) -> None:
-        self._limit_history(max(cols, self._cols), rows)
+        self._limit_history(max(cols, self.cols), max(rows, self.rows))
         _check(lib.ghostty_terminal_resize(self._terminal, cols, rows, 8, 16))
-        self._cols, self._rows = cols, rows
+        self.cols, self.rows = cols, rows
+        self._limit_history(cols, rows)
 
-    def copy(self) -> Self:
-        return self.load(self.checkpoint(), history=False)
-
-    def primary(self) -> Self:
-        engine = self.load(self.checkpoint())
-        engine.write(b"\x1b[?47l")
-        return engine
+    def copy(self, history: bool) -> Self:
+        return self.load(self.checkpoint(), history)
 
     def checkpoint(self) -> bytes:
         return _allocated(lib.ghostty_snapshot_encode_alloc, self._terminal)
 
     @property
     def cursor(self) -> tuple[int, int]:
-        return self._get("CURSOR_X", "uint16_t"), self._get("CURSOR_Y", "uint16_t")
+        x, y = lib.GHOSTTY_TERMINAL_DATA_CURSOR_X, lib.GHOSTTY_TERMINAL_DATA_CURSOR_Y
+        return self._get(x, "uint16_t*"), self._get(y, "uint16_t*")
 
     @property
     def wrap_pending(self) -> bool:
-        return bool(self._get("CURSOR_PENDING_WRAP", "bool"))
+        return bool(self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_PENDING_WRAP, "bool*"))
 
     @property
     def pen(self) -> str:
-        cell = self._format(0, 0, ansi=True)
-        return self._format(0, 0, ansi=True, pen=True)[len(cell) :].decode()
+        style = new_style()
+        lib.ghostty_terminal_get(self._terminal, lib.GHOSTTY_TERMINAL_DATA_CURSOR_STYLE, style)
+        # Only the formatter tells the character sets, and only after some cells.
+        cells = self._format(0, 1, ansi=True)
+        charsets = self._format(0, 1, ansi=True, charsets=True)[len(cells) :]
+        return f"\x1b[0{style_parameters(style)}m{charsets}"
 
     def row(self, y: int) -> list[Cell]:
-        return self._cells(self._ref(0, self._top + y))
+        return self._read(self._top + y)
 
     def text(self, history: bool) -> str:
-        first = max(0, self._top - HISTORY_LINES) if history else self._top
-        text = self._format(first, self._top + self._rows - 1, join=history).decode()
-        return text if history else text + "\n" * (self._rows - 1 - text.count("\n"))
+        top = self._top
+        if history:
+            return self._format(max(0, top - HISTORY_LINES), top + self.rows, join=True).rstrip()
+        text = self._format(top, top + self.rows)
+        return text + "\n" * (self.rows - 1 - text.count("\n"))
 
-    def paint(self, history: bool) -> bytes:
-        top, end = self._top, self._top + self._rows
-        parts = []
-        continues = False
-        for y in range(max(0, top - HISTORY_LINES) if history else top, end):
-            ref = self._ref(0, y)
-            wraps = y < end - 1 and _row_flag(ref, lib.GHOSTTY_ROW_DATA_WRAP)
-            parts.append(paint_row(self._cells(ref), wraps, continues))
-            if not wraps and y < end - 1:
-                parts.append("\r\n")
-            continues = wraps
-        return "".join(parts).encode()
+    def paint(self, history: bool) -> list[PaintedRow]:
+        top = self._top
+        rows = self._paint_history(max(0, top - HISTORY_LINES), top) if history and top else []
+        for y, outline in enumerate(self._outlines(top, top + self.rows), top):
+            rows.append(paint_row(self._read(y), outline.wraps))
+        return rows
+
+    def _paint_history(self, first: int, end: int) -> list[PaintedRow]:
+        lines = self._format(first, end, ansi=True).split("\r\n")
+        lines += [""] * (end - first - len(lines))
+        links, backgrounds = _LINK_CELLS // self.cols, _BACKGROUND_CELLS // self.cols
+        outlines = list(self._outlines(first, end))
+        filled = {bits for bits in {row.last_cell for row in outlines} if _is_background(bits)}
+        rows = []
+        for y in reversed(range(first, end)):
+            line, (wraps, has_link, last_cell) = lines[y - first], outlines[y - first]
+            if has_link and links:
+                links -= 1
+            elif backgrounds and (last_cell in filled or _STYLED_SPACE.search(line)):
+                backgrounds -= 1
+            else:
+                if wraps and (not last_cell or last_cell in filled):
+                    line += f"\x1b[{self.cols}G "
+                rows.append(PaintedRow(line, wraps))
+                continue
+            rows.append(paint_row(self._read(y), wraps))
+        return rows[::-1]
+
+    def _outlines(self, first: int, end: int) -> Iterator[_Outline]:
+        row, cell = ffi.new("GhosttyRow*"), ffi.new("GhosttyCell*")
+        wraps, has_link = ffi.new("bool*"), ffi.new("bool*")
+        keys = ffi.new(
+            "GhosttyRowData[]", [lib.GHOSTTY_ROW_DATA_WRAP, lib.GHOSTTY_ROW_DATA_HYPERLINK]
+        )
+        values = ffi.new("void*[]", [wraps, has_link])
+        point, ref = _point(self.cols - 1, first)[0], self._ref(0, first)
+        place = point.value
+        for y in range(first, end):
+            place.y = y
+            _grid_ref(self._terminal, point, ref)
+            lib.ghostty_grid_ref_cell(ref, cell)
+            lib.ghostty_grid_ref_row(ref, row)
+            lib.ghostty_row_get_multi(row[0], 2, keys, values, ffi.NULL)
+            yield _Outline(wraps[0], has_link[0], cell[0])
+
+    def _erase_below(self) -> bytes:
+        """Erase from the cursor on, and write again the character that it is on."""
+        row = self.row(self.cursor[1])
+        x = max(0, self.cols - 1 - (not row[-1].text))
+        ansi = f"\x1b[{x + 1}G\x1b[J{DEFAULT_PEN}{paint_cells(row[x:])}{self.pen}"
+        return with_stand_ins(ansi.encode())
 
     def _adopt(self, terminal: Any) -> None:
         self._terminal = ffi.gc(terminal, lib.ghostty_terminal_free)
-        self._cols, self._rows = self._get("COLS", "uint16_t"), self._get("ROWS", "uint16_t")
-        self._limit_history(self._cols, self._rows)
+        self.cols = self._get(lib.GHOSTTY_TERMINAL_DATA_COLS, "uint16_t*")
+        self.rows = self._get(lib.GHOSTTY_TERMINAL_DATA_ROWS, "uint16_t*")
+        self._limit_history(self.cols, self.rows)
 
     def _limit_history(self, cols: int, rows: int) -> None:
-        # By bytes, since a limit on lines makes a flood several times slower.
-        size = (HISTORY_LINES + rows) * (cols + 1) * 10 + 1_000_000
-        self._set("SCROLLBACK_MAX_LINES", ffi.NULL)
-        self._set("SCROLLBACK_MAX_BYTES", ffi.new("size_t*", size))
+        # By bytes, since a limit on lines makes a flood several times slower. A cell takes about
+        # nine, and history is dropped by pages of about half a megabyte.
+        size = ffi.new("size_t*", (HISTORY_LINES + rows) * (cols + 1) * 9 + 1_000_000)
+        change, terminal = lib.ghostty_terminal_set, self._terminal
+        _check(change(terminal, lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_LINES, ffi.NULL))
+        _check(change(terminal, lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, size))
 
-    def _set(self, name: str, value: Any) -> None:
-        option = getattr(lib, f"GHOSTTY_TERMINAL_OPT_{name}")
-        _check(lib.ghostty_terminal_set(self._terminal, option, value))
-
-    def _get(self, name: str, kind: str) -> int:
-        value = ffi.new(f"{kind}*")
-        key = getattr(lib, f"GHOSTTY_TERMINAL_DATA_{name}")
-        _check(lib.ghostty_terminal_get(self._terminal, key, value))
+    def _get(self, key: int, kind: str) -> int:
+        value = ffi.new(kind)
+        lib.ghostty_terminal_get(self._terminal, key, value)
         return int(value[0])
 
     @property
     def _top(self) -> int:
-        """Where the screen starts, in rows from the start of the history."""
-        return self._get("TOTAL_ROWS", "size_t") - self._rows
+        """Where the screen starts. Private methods count rows from the start of the history."""
+        return self._get(lib.GHOSTTY_TERMINAL_DATA_TOTAL_ROWS, "size_t*") - self.rows
 
     def _ref(self, x: int, y: int) -> Any:
-        point = ffi.new("GhosttyPointS*", [lib.GHOSTTY_POINT_TAG_SCREEN, [x, y]])
-        ref = ffi.new("GhosttyGridRef*", [ffi.sizeof("GhosttyGridRef")])
+        point, ref = _point(x, y), ffi.new("GhosttyGridRef*", [ffi.sizeof("GhosttyGridRef")])
         _check(_grid_ref(self._terminal, point[0], ref))
         return ref
 
+    def _read(self, y: int) -> list[Cell]:
+        return read_row(self._ref(0, y), self.cols)
+
     def _format(
-        self, first: int, last: int, *, ansi: bool = False, join: bool = True, pen: bool = False
-    ) -> bytes:
+        self, first: int, end: int, ansi: bool = False, join: bool = False, charsets: bool = False
+    ) -> str:
+        """Ghostty's own rendering of some rows, less the blank ones at their end."""
         selection = init_sized("GhosttySelection")
-        start, end = self._ref(0, first), self._ref(self._cols - 1, last)
-        selection.start, selection.end = start[0], end[0]
+        selection.start, selection.end = (
+            self._ref(0, first)[0],
+            self._ref(self.cols - 1, end - 1)[0],
+        )
         options = init_sized("GhosttyFormatterTerminalOptions")
         options.emit = (
             lib.GHOSTTY_FORMATTER_FORMAT_VT if ansi else lib.GHOSTTY_FORMATTER_FORMAT_PLAIN
         )
         options.unwrap, options.trim, options.selection = join, not ansi, selection
-        options.extra.screen.style = options.extra.screen.charsets = pen
+        options.extra.screen.charsets = charsets
         formatter = ffi.new("GhosttyFormatter*")
         _check(lib.ghostty_formatter_terminal_new(ffi.NULL, formatter, self._terminal, options[0]))
         try:
-            return _allocated(lib.ghostty_formatter_format_alloc, formatter[0])
+            return without_stand_ins(_allocated(lib.ghostty_formatter_format_alloc, formatter[0]))
         finally:
             lib.ghostty_formatter_free(formatter[0])
 
-    def _cells(self, ref: Any) -> list[Cell]:
-        raw = ffi.new("GhosttyCell*")
-        known = {0: BLANK}
-        cells = []
-        for x in range(self._cols):
-            ref.x = x
-            lib.ghostty_grid_ref_cell(ref, raw)
-            if (cell := known.get(raw[0])) is None:
-                cell = _read_cell(ref, raw[0])
-                if len(cell.text) < 2 and not cell.link:
-                    known[raw[0]] = cell
-            cells.append(cell)
-        return cells
+
+def _point(x: int, y: int) -> Any:
+    return ffi.new("GhosttyPointS*", [lib.GHOSTTY_POINT_TAG_SCREEN, [x, y]])
 
 
-def _read_cell(ref: Any, raw: int) -> Cell:
-    def get(name: str, kind: str) -> Any:
-        value = ffi.new(f"{kind}*")
-        lib.ghostty_cell_get(raw, getattr(lib, f"GHOSTTY_CELL_DATA_{name}"), value)
-        return value[0]
-
-    content = get("CONTENT_TAG", "int")
-    if content == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_PALETTE:
-        return Cell(" ", _palette(40, get("COLOR_PALETTE", "uint8_t")))
-    if content == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_RGB:
-        rgb = get("COLOR_RGB", "GhosttyColorRgb")
-        return Cell(" ", f";48;2;{rgb.r};{rgb.g};{rgb.b}")
-    text = chr(get("CODEPOINT", "uint32_t") or 32)
-    if get("WIDE", "int") >= lib.GHOSTTY_CELL_WIDE_SPACER_TAIL:
-        text = ""
-    elif content == lib.GHOSTTY_CELL_CONTENT_CODEPOINT_GRAPHEME:
-        text = "".join(map(chr, _filled(lib.ghostty_grid_ref_graphemes, ref, "uint32_t[]")))
-    link = ""
-    if get("HAS_HYPERLINK", "bool"):
-        link = bytes(_filled(lib.ghostty_grid_ref_hyperlink_uri, ref, "uint8_t[]")).decode()
-    style = ffi.new("GhosttyStyle*", [ffi.sizeof("GhosttyStyle")])
-    lib.ghostty_grid_ref_style(ref, style)
-    return Cell(text, _parameters(style), link, style.faint, style.inverse)
-
-
-def _parameters(style: Any) -> str:
-    parts = [f";{number}" for name, number in _FLAGS.items() if getattr(style, name)]
-    if style.underline:
-        parts.append(";4" if style.underline == 1 else f";4:{style.underline}")
-    for base, colour in (30, style.fg_color), (40, style.bg_color), (50, style.underline_color):
-        if colour.tag == lib.GHOSTTY_STYLE_COLOR_PALETTE:
-            parts.append(_palette(base, colour.value.palette))
-        elif colour.tag == lib.GHOSTTY_STYLE_COLOR_RGB:
-            rgb = colour.value.rgb
-            parts.append(f";{base + 8};2;{rgb.r};{rgb.g};{rgb.b}")
-    return "".join(parts)
-
-
-def _palette(base: int, index: int) -> str:
-    if index > 15 or base == 50:
-        return f";{base + 8};5;{index}"
-    return f";{base + index if index < 8 else base + 52 + index}"
-
-
-def _row_flag(ref: Any, key: int) -> bool:
-    row, flag = ffi.new("GhosttyRow*"), ffi.new("bool*")
-    lib.ghostty_grid_ref_row(ref, row)
-    lib.ghostty_row_get(row[0], key, flag)
-    return bool(flag[0])
-
-
-def _filled(read: Callable[..., int], ref: Any, kind: str) -> Any:
-    size = ffi.new("size_t*")
-    read(ref, ffi.NULL, 0, size)
-    array = ffi.new(kind, size[0])
-    read(ref, array, size[0], size)
-    return array
+def _is_background(bits: int) -> bool:
+    content = cell_value(bits, lib.GHOSTTY_CELL_DATA_CONTENT_TAG, "int*")
+    return bool(content >= lib.GHOSTTY_CELL_CONTENT_BG_COLOR_PALETTE)
 
 
 def _allocated(make: Callable[..., int], handle: Any) -> bytes:

@@ -13,7 +13,10 @@ MAX_STRING_CHARS = 1024 * 1024
 MAX_SEQUENCE_CHARS = 256
 
 # Drawing that engines and viewers all know, and that changes nothing which `Settings` tracks.
-_DRAWING = r"\[[0-9;:]{0,128}m|\[[0-9]{0,4}(?:;[0-9]{0,4})?[@A-MPXZ`adefg]|[()][0B]|[78DEHM]"
+_DRAWING = (
+    r"\[(?:[0-9;:]{0,128}+m|[0-9]{0,4}+(?:[@A-IK-MPXZ`adefg]|;[0-9]{0,4}+[Hf])|[023]?J)"
+    r"|[()][0B]|[78DEHM]"
+)
 _NOT_DRAWING = re.compile(rf"\x1b(?!{_DRAWING})")
 _CANCEL = "\x18\x1a\x1b"
 _SEQUENCE = re.compile(
@@ -29,6 +32,8 @@ _C0 = re.compile(r"[\0-\x1f]")
 # xterm.js obeys C1 controls, and the engines do not.
 _C1 = re.compile(r"[\x80-\x9f]")
 _ENCODED_C1 = re.compile(rb"\xc2[\x80-\x9f]")
+# ENQ, which some terminals answer; DEL and the byte order mark, to which some give a cell.
+_UNWANTED = "\x05\x7f\ufeff"
 _STRING_END = re.compile(rb"[\x07\x18\x1a\x1b]")
 _STRING_START = re.compile(rb"\x1b[]PX^_]")
 
@@ -79,8 +84,8 @@ class Splitter:
         self.unfinished = bytearray(data[used:])
         if _ENCODED_C1.search(data):
             text = _C1.sub("\0", text)
-        # Some terminals answer ENQ.
-        text = text.replace("\x05", "\0").replace("\x7f", "\0")
+        for character in _UNWANTED:
+            text = text.replace(character, "\0")
         done = 0
         while found := _NOT_DRAWING.search(text, done):
             if found.start() > done:

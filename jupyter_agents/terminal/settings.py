@@ -3,19 +3,17 @@
 from msgspec import Struct, field
 
 ORIGIN = 6
-AUTOWRAP = 7
-BLINK = 12
 KEYPAD = 66
 SAVE_CURSOR = 1048
 ALTERNATE = frozenset({47, 1047, 1049})
 MOUSE_EVENTS = frozenset({9, 1000, 1002, 1003})
 MOUSE_ENCODINGS = frozenset({1006, 1016})
-DEFAULT_MODES = frozenset({AUTOWRAP, 25})
-_SOFT_MODES = frozenset({1, ORIGIN, AUTOWRAP, 25, 45, KEYPAD, 1004, 2004, 2026})
-# The private modes that the pane has. No other reaches an engine or a viewer.
-MODES = _SOFT_MODES | ALTERNATE | MOUSE_EVENTS | MOUSE_ENCODINGS | {BLINK, SAVE_CURSOR}
-INSERT = 4
-ANSI_MODES = frozenset({INSERT, 20})
+DEFAULT_MODES = frozenset({7, 25})
+# The modes that the pane has. No other reaches an engine or a viewer.
+MODES = frozenset({1, ORIGIN, 12, 45, KEYPAD, 1004, SAVE_CURSOR, 2004, 2026}).union(
+    DEFAULT_MODES, ALTERNATE, MOUSE_EVENTS, MOUSE_ENCODINGS
+)
+ANSI_MODES = frozenset({4, 20})
 
 
 class Settings(Struct):
@@ -44,9 +42,8 @@ class Settings(Struct):
         elif number != SAVE_CURSOR:
             self.modes.add(number)
 
-    def soft_reset(self) -> None:
-        self.modes = self.modes - _SOFT_MODES | DEFAULT_MODES
-        self.ansi_modes.discard(INSERT)
-        self.region = None
-        self.cursor_shape = 0
-        self.link = ""
+    def addressed(self, x: int, y: int) -> tuple[int, int]:
+        """A place on the screen as the program counts it: in origin mode, from the region's top."""
+        if self.region and ORIGIN in self.modes:
+            return x, max(0, y - self.region[0] + 1)
+        return x, y

@@ -1,0 +1,121 @@
+"""Reading libghostty-vt's cells. A `ref` is its GhosttyGridRef: a place in the grid."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pyghostty import ffi, lib
+
+from .painting import BLANK, Cell
+
+_FLAGS = {
+    "bold": 1,
+    "faint": 2,
+    "italic": 3,
+    "blink": 5,
+    "inverse": 7,
+    "invisible": 8,
+    "strikethrough": 9,
+    "overline": 53,
+}
+# Ghostty gives each of a flag's two letters two columns, where programs count one. So it is given
+# narrow stand-ins, from the far end of the private use area.
+_FLAG_LETTER, _STAND_IN = b"\xf0\x9f\x87", b"\xf4\x8f\xbe"
+_FLAG_LETTERS = re.compile(_FLAG_LETTER + rb"(?=[\xa6-\xbf])")
+_STAND_INS = re.compile(_STAND_IN + rb"(?=[\xa6-\xbf])")
+
+
+def with_stand_ins(output: bytes) -> bytes:
+    return _FLAG_LETTERS.sub(_STAND_IN, output) if b"\xf0" in output else output
+
+
+def without_stand_ins(text: bytes) -> str:
+    return _STAND_INS.sub(_FLAG_LETTER, text).decode(errors="replace")
+
+
+def read_row(ref: Any, cols: int) -> list[Cell]:
+    packed = ffi.new("GhosttyCell*")
+    read = lib.ghostty_grid_ref_cell
+    # Equal bits in one row are an equal cell, but for a link and combining characters.
+    known = {0: BLANK}
+    cells = []
+    for x in range(cols):
+        ref.x = x
+        read(ref, packed)
+        bits = packed[0]
+        cell = known.get(bits)
+        if cell is None or len(cell.text) > 1:
+            cell = known[bits] = _read_cell(ref, bits)
+        elif cell.link:
+            cell = cell._replace(link=_read_link(ref))
+        cells.append(cell)
+    return cells
+
+
+def cell_value(bits: int, key: int, kind: str) -> Any:
+    value = ffi.new(kind)
+    lib.ghostty_cell_get(bits, key, value)
+    return value[0]
+
+
+def style_parameters(style: Any) -> str:
+    parts = [f";{number}" for name, number in _FLAGS.items() if getattr(style, name)]
+    if style.underline:
+        parts.append(";4" if style.underline == 1 else f";4:{style.underline}")
+    for base, colour in (30, style.fg_color), (40, style.bg_color), (50, style.underline_color):
+        if colour.tag == lib.GHOSTTY_STYLE_COLOR_PALETTE:
+            parts.append(_indexed(base, colour.value.palette))
+        elif colour.tag == lib.GHOSTTY_STYLE_COLOR_RGB:
+            parts.append(_direct(base, colour.value.rgb))
+    return "".join(parts)
+
+
+def new_style() -> Any:
+    return ffi.new("GhosttyStyle*", [ffi.sizeof("GhosttyStyle")])
+
+
+def _read_cell(ref: Any, bits: int) -> Cell:
+    content = cell_value(bits, lib.GHOSTTY_CELL_DATA_CONTENT_TAG, "int*")
+    if content == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_PALETTE:
+        index = cell_value(bits, lib.GHOSTTY_CELL_DATA_COLOR_PALETTE, "uint8_t*")
+        return Cell(" ", _indexed(40, index))
+    if content == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_RGB:
+        rgb = cell_value(bits, lib.GHOSTTY_CELL_DATA_COLOR_RGB, "GhosttyColorRgb*")
+        return Cell(" ", _direct(40, rgb))
+    if cell_value(bits, lib.GHOSTTY_CELL_DATA_WIDE, "int*") >= lib.GHOSTTY_CELL_WIDE_SPACER_TAIL:
+        text = ""
+    elif content == lib.GHOSTTY_CELL_CONTENT_CODEPOINT_GRAPHEME:
+        text = "".join(map(chr, _filled(lib.ghostty_grid_ref_graphemes, ref, "uint32_t[]")))
+    else:
+        text = chr(cell_value(bits, lib.GHOSTTY_CELL_DATA_CODEPOINT, "uint32_t*") or 32)
+    if not text.isascii():
+        text = without_stand_ins(text.encode())
+    link = _read_link(ref) if cell_value(bits, lib.GHOSTTY_CELL_DATA_HAS_HYPERLINK, "bool*") else ""
+    if not cell_value(bits, lib.GHOSTTY_CELL_DATA_HAS_STYLING, "bool*"):
+        return Cell(text, "", link)
+    style = new_style()
+    lib.ghostty_grid_ref_style(ref, style)
+    return Cell(text, style_parameters(style), link, style.faint, style.inverse)
+
+
+def _read_link(ref: Any) -> str:
+    address = _filled(lib.ghostty_grid_ref_hyperlink_uri, ref, "uint8_t[]")
+    return without_stand_ins(bytes(ffi.buffer(address)))
+
+
+def _indexed(base: int, index: int) -> str:
+    if index > 15 or base == 50:
+        return f";{base + 8};5;{index}"
+    return f";{base + index if index < 8 else base + 52 + index}"
+
+
+def _direct(base: int, rgb: Any) -> str:
+    return f";{base + 8};2;{rgb.r};{rgb.g};{rgb.b}"
+
+
+def _filled(read: Callable[..., int], ref: Any, kind: str) -> Any:
+    size = ffi.new("size_t*")
+    read(ref, ffi.NULL, 0, size)
+    array = ffi.new(kind, size[0])
+    read(ref, array, size[0], size)
+    return array
