@@ -1,0 +1,28 @@
+/** Tells the server which session a person is busy with, so that their phone stays quiet. */
+
+import type { Store } from './store';
+
+// The server forgets after a minute.
+const REPEAT_MS = 10_000;
+
+/** Input inside an element with `data-agent-session="ID"` counts as looking at that session. */
+export function reportPresence(store: Store): void {
+  let told: { session: string | null; time: number } = { session: null, time: 0 };
+
+  function tell(session: string | null): void {
+    const time = performance.now();
+    if (session === told.session && (!session || time - told.time < REPEAT_MS)) return;
+    if (store.tell({ type: 'looking', session })) told = { session, time };
+  }
+
+  function onInput({ target }: Event): void {
+    const view = target instanceof Element ? target.closest('[data-agent-session]') : null;
+    tell(view?.getAttribute('data-agent-session') ?? null);
+  }
+
+  for (const type of ['keydown', 'pointerdown', 'wheel']) {
+    window.addEventListener(type, onInput, { capture: true, passive: true });
+  }
+  window.addEventListener('blur', () => tell(null));
+  document.addEventListener('visibilitychange', () => tell(null));
+}
