@@ -23,7 +23,7 @@ export class Scroller {
     private readonly onMove: (place: Place | null) => void
   ) {
     this.observer.observe(frame);
-    this.observer.observe(frame.children[0]);
+    this.observer.observe(frame.children[0]!);
     frame.addEventListener('scroll', this.scrolled, { passive: true });
     frame.addEventListener('click', this.clicked, true);
   }

@@ -1,0 +1,79 @@
+import React, { useEffect, useState, type ReactNode } from 'react';
+
+import type { Connection, Store } from '../api';
+import { IconButton } from '../views/chat/Icon';
+import { useStore } from '../views/useStore';
+import { goBack } from './route';
+
+// Coming back from sleep takes a moment, which is not worth a word.
+const GRACE_MS = 800;
+
+const TROUBLES: Partial<Record<Connection, { words: string; way: string; reloads?: boolean }>> = {
+  paused: { words: 'Paused while you were away.', way: 'Reconnect' },
+  connecting: { words: 'Connecting…', way: 'Reload', reloads: true },
+  offline: { words: 'Offline, or the server is down. Trying again…', way: 'Try now' },
+  expired: { words: 'Your login has expired.', way: 'Log in', reloads: true },
+  stopped: { words: 'Your server has stopped.', way: 'Start it', reloads: true }
+};
+
+interface Props {
+  store: Store;
+  title: string;
+  /** Input on this screen counts as looking at that session. */
+  sessionId?: string;
+  subtitle?: ReactNode;
+  /** Stands in for the Back button. */
+  lead?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Screen({
+  store,
+  title,
+  sessionId,
+  subtitle,
+  lead,
+  actions,
+  children
+}: Props): JSX.Element {
+  return (
+    <>
+      <header className="ja-header">
+        {lead ?? <IconButton icon="back" label="Back" onClick={goBack} />}
+        <div className="ja-heading">
+          <h1>{title}</h1>
+          {subtitle}
+        </div>
+        {actions}
+      </header>
+      <main data-agent-session={sessionId}>
+        <Trouble store={store} />
+        {children}
+      </main>
+    </>
+  );
+}
+
+function Trouble({ store }: { store: Store }): JSX.Element | null {
+  const trouble = TROUBLES[useStore(store, state => state.connection)];
+  const troubled = Boolean(trouble);
+  const [lasted, setLasted] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setLasted(troubled), troubled ? GRACE_MS : 0);
+    return () => clearTimeout(timer);
+  }, [troubled]);
+  if (!trouble || !lasted) return null;
+  return (
+    <div className="ja-banner" role="alert">
+      <p>{trouble.words}</p>
+      {/* On a hub, loading the page leads through the login and the server's start, and back. */}
+      <button
+        className="ja-link"
+        onClick={() => (trouble.reloads ? location.reload() : store.resume())}
+      >
+        {trouble.way}
+      </button>
+    </div>
+  );
+}

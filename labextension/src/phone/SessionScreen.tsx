@@ -1,0 +1,96 @@
+import React, { useEffect, useState } from 'react';
+
+import { needsYou, type Store } from '../api';
+import { ChatView } from '../views/chat';
+import { Icon, IconButton } from '../views/chat/Icon';
+import { KeyedTerminal } from '../views/chat/KeyedTerminal';
+import { describe, SessionNotices, tone } from '../views/sessions';
+import { folderName } from '../views/sessions/describe';
+import { useStore } from '../views/useStore';
+import { clearNotifications } from './push';
+import { goBack, replace, type Route } from './route';
+import { Screen } from './Screen';
+import { SessionMenu } from './SessionMenu';
+import { useMarkSeen } from './unread';
+
+export function SessionScreen({
+  store,
+  id,
+  route
+}: {
+  store: Store;
+  id: string;
+  route: Route;
+}): JSX.Element {
+  const session = useStore(store, state => state.sessions.get(id));
+  const others = useStore(
+    store,
+    state => [...state.sessions.values()].filter(other => other.id !== id && needsYou(other)).length
+  );
+  const [menuOpen, setMenuOpen] = useState(false);
+  useMarkSeen(store, id);
+  useEffect(() => void (document.hidden || clearNotifications(id)), [id, session?.status]);
+
+  if (!session) {
+    return (
+      <Screen store={store} title="Session">
+        <SessionNotices store={store} sessionId={id} />
+      </Screen>
+    );
+  }
+  const hasChat = session.capabilities.includes('chat');
+  const hasBoth = hasChat && session.capabilities.includes('terminal');
+  const inChat = hasChat && route.view !== 'terminal';
+  const toggle = () => replace({ session: id, view: inChat ? 'terminal' : undefined });
+  return (
+    <Screen
+      store={store}
+      title={session.title}
+      sessionId={id}
+      subtitle={
+        <p data-tone={tone(session)}>
+          <span className="ja-session-dot" /> {describe(session)} · {folderName(session.cwd)}
+        </p>
+      }
+      lead={
+        <button
+          className="ja-icon-button"
+          aria-label={others ? `Back (${others} waiting for you)` : 'Back'}
+          data-badge={others || undefined}
+          onClick={goBack}
+        >
+          <Icon name="back" />
+        </button>
+      }
+      actions={
+        <>
+          {hasBoth && (
+            <IconButton
+              icon={inChat ? 'terminal' : 'chat'}
+              label={inChat ? 'Show the terminal' : 'Show the chat'}
+              onClick={toggle}
+            />
+          )}
+          <IconButton icon="more" label="Session menu" onClick={() => setMenuOpen(true)} />
+        </>
+      }
+    >
+      {inChat ? (
+        <ChatView
+          store={store}
+          sessionId={id}
+          found={/^\d+$/.test(route.item ?? '') ? Number(route.item) : undefined}
+          onShowTerminal={toggle}
+        />
+      ) : (
+        <>
+          <SessionNotices store={store} sessionId={id} />
+          <KeyedTerminal store={store} sessionId={id} />
+        </>
+      )}
+      {menuOpen && (
+        <SessionMenu store={store} session={session} onClose={() => setMenuOpen(false)} />
+      )}
+    </Screen>
+  );
+}

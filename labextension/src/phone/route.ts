@@ -1,0 +1,62 @@
+/** Where on the page a person is. It is all in the address, so Back and a reload just work. */
+import { useMemo, useSyncExternalStore } from 'react';
+
+/** {base_url}agents/ */
+export const HOME = new URL('.', location.href);
+
+export interface Route {
+  session?: string;
+  /** Of a session: `terminal`. Otherwise: `new`, `search` or `notifications`. */
+  view?: string;
+  /** The index of an item to open at. */
+  item?: string;
+  words?: string;
+}
+
+export function useRoute(): Route {
+  const address = useSyncExternalStore(watch, () => location.href);
+  return useMemo(() => {
+    const { pathname, searchParams } = new URL(address);
+    return { ...Object.fromEntries(searchParams), session: pathname.slice(HOME.pathname.length) };
+  }, [address]);
+}
+
+export function go(route: Route): void {
+  history.pushState({ nested: true }, '', addressOf(route));
+  announce();
+}
+
+export function replace(route: Route): void {
+  history.replaceState(history.state, '', addressOf(route));
+  announce();
+}
+
+/** A page that a link or a notification opened has nothing of ours behind it. */
+export function goBack(): void {
+  if (history.state?.nested) history.back();
+  else replace({});
+}
+
+/** Jupyter has made a cookie of it by now, and an address gets shared and bookmarked. */
+export function dropToken(): void {
+  const address = new URL(location.href);
+  address.searchParams.delete('token');
+  history.replaceState(history.state, '', address);
+}
+
+function addressOf({ session = '', ...rest }: Route): URL {
+  const address = new URL(encodeURIComponent(session), HOME);
+  for (const [name, value] of Object.entries(rest)) {
+    if (value) address.searchParams.set(name, value);
+  }
+  return address;
+}
+
+function announce(): void {
+  window.dispatchEvent(new Event('popstate'));
+}
+
+function watch(watcher: () => void): () => void {
+  window.addEventListener('popstate', watcher);
+  return () => window.removeEventListener('popstate', watcher);
+}
