@@ -2,7 +2,6 @@
 
 import { FitAddon } from '@xterm/addon-fit';
 import { SearchAddon } from '@xterm/addon-search';
-import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { Terminal } from '@xterm/xterm';
 
 import { MAX_INPUT_BYTES, MAX_SIZE } from '../../api';
@@ -12,6 +11,7 @@ import { routeKeys } from './keys';
 import { makeLinks } from './links';
 import { readLook, watchLook } from './theme';
 import { scrollByTouch } from './touch';
+import { adoptModelWidths } from './widths';
 
 const HISTORY_LINES = 10_000;
 // Each new size has the program draw itself again, so wait for a drag to pause.
@@ -62,8 +62,9 @@ export class Pane {
     private readonly listener: PaneListener
   ) {
     const { xterm } = this;
-    for (const addon of [this.fitter, this.searcher, new Unicode11Addon()]) xterm.loadAddon(addon);
-    xterm.unicode.activeVersion = '11';
+    xterm.loadAddon(this.fitter);
+    xterm.loadAddon(this.searcher);
+    adoptModelWidths(xterm);
     xterm.options = readLook(node);
     xterm.open(node);
     routeKeys(xterm, node, listener.onFind);

@@ -1,0 +1,59 @@
+# Needs only Python 3.11+ and make. Everything else goes into .venv and node_modules folders.
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+INSTALLED := .venv/.installed
+BUILT := .venv/.built
+LINK := .venv/share/jupyter/labextensions/jupyter-agents
+FRONT_END := $(shell find labextension/src labextension/style labextension/schema) \
+	labextension/package.json labextension/tsconfig.json
+# npm writes this file last.
+MODULES := node_modules/.package-lock.json
+TEST_MODULES := $(patsubst %/package.json,%/$(MODULES),$(wildcard tests/*/package.json))
+
+.PHONY: run build lint format test chromium
+
+run: build
+	"$(BIN)/jupyter" lab --allow-root $(ARGS)
+
+build: $(BUILT)
+
+lint: $(INSTALLED) labextension/$(MODULES)
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+	cd labextension && npm run lint
+
+format: $(INSTALLED) labextension/$(MODULES)
+	"$(BIN)/ruff" check --fix --exit-zero
+	"$(BIN)/ruff" format
+	cd labextension && npm run format
+
+test: lint build chromium $(TEST_MODULES)
+	"$(BIN)/python" tests/offline.py pytest -n 2 --dist loadfile -m "not registry"
+	"$(BIN)/pytest" -m registry
+
+chromium: $(INSTALLED)
+	sh tests/install-chromium.sh
+
+.venv/bin/pip:
+	$(PYTHON) -m venv .venv
+
+# The front end is built below, and linked into place so that Lab serves each new build.
+$(INSTALLED): pyproject.toml | .venv/bin/pip
+	rm -rf $(LINK)
+	SKIP_JUPYTER_BUILDER=1 "$(BIN)/pip" install --editable '.[dev]'
+	touch $@
+
+%/$(MODULES): %/package-lock.json | $(INSTALLED)
+	cd $* && npm ci
+
+$(BUILT): $(FRONT_END) labextension/$(MODULES) $(INSTALLED)
+	cd labextension && npm run build
+	rm -rf $(LINK)
+	mkdir -p $(dir $(LINK))
+	ln -s ../../../../jupyter_agents/labextension $(LINK)
+	touch $@

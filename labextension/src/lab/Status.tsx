@@ -1,0 +1,21 @@
+import React from 'react';
+
+import type { Store } from '../api';
+import { describe, tone } from '../views/sessions';
+import { useStore } from '../views/useStore';
+
+/** A session's state and permission mode, in one line. */
+export function Status({ store, sessionId }: { store: Store; sessionId: string }) {
+  const session = useStore(store, state => state.sessions.get(sessionId));
+  if (!session) return null;
+  return (
+    <span className="ja-lab-status" data-tone={tone(session)}>
+      <span className="ja-session-dot" />
+      <b className="ja-lab-status-title">{session.title}</b>
+      <span className="ja-lab-status-state">{describe(session)}</span>
+      {session.permission_mode && (
+        <span className="ja-lab-status-permissions">Permissions: {session.permission_mode}</span>
+      )}
+    </span>
+  );
+}

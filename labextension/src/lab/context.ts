@@ -1,0 +1,38 @@
+/** What every part of the extension shares. */
+
+import type { CommandRegistry } from '@lumino/commands';
+
+import type { Store } from '../api';
+
+/** The settings of schema/plugin.json. */
+export interface Preferences {
+  fontSize: number;
+  screenReaderMode: boolean;
+  notifications: boolean;
+  hiddenSeconds: number;
+  unattendedSeconds: number;
+}
+
+export interface Context {
+  store: Store;
+  commands: CommandRegistry;
+  /** Updated in place. */
+  preferences: Preferences;
+}
+
+export const Command = {
+  new: 'jupyter-agents:new',
+  start: 'jupyter-agents:start',
+  open: 'jupyter-agents:open',
+  openInSidebar: 'jupyter-agents:open-in-sidebar',
+  toggleView: 'jupyter-agents:toggle-view',
+  find: 'jupyter-agents:find',
+  rename: 'jupyter-agents:rename',
+  stop: 'jupyter-agents:stop',
+  resume: 'jupyter-agents:resume',
+  resumeAll: 'jupyter-agents:resume-all',
+  clearHistory: 'jupyter-agents:clear-history',
+  delete: 'jupyter-agents:delete',
+  openOnPhone: 'jupyter-agents:open-on-phone',
+  showSessions: 'jupyter-agents:show-sessions'
+} as const;

@@ -1,0 +1,78 @@
+/** The plugin: it only wires the parts together. */
+
+import {
+  ILabShell,
+  ILayoutRestorer,
+  type JupyterFrontEnd,
+  type JupyterFrontEndPlugin
+} from '@jupyterlab/application';
+import { ICommandPalette } from '@jupyterlab/apputils';
+import { IDefaultFileBrowser } from '@jupyterlab/filebrowser';
+import { ILauncher } from '@jupyterlab/launcher';
+import { IRenderMimeRegistry } from '@jupyterlab/rendermime';
+import { ISettingRegistry } from '@jupyterlab/settingregistry';
+
+import { connectWhileAttended, reportPresence, Store } from '../api';
+import { addSessionCommands, addStartCommands } from './commands';
+import { Command, type Context, type Preferences } from './context';
+import { notifyOfWaiting } from './notifications';
+import { offerAgents } from './offers';
+import { outputRenderer } from './output';
+import { Panels } from './panels';
+import { makeSidebar } from './sidebar';
+
+const plugin: JupyterFrontEndPlugin<void> = {
+  id: 'jupyter-agents:plugin',
+  description: 'Run coding agents from Jupyter, and keep them running.',
+  autoStart: true,
+  requires: [ISettingRegistry, IRenderMimeRegistry],
+  optional: [ILabShell, ILayoutRestorer, ILauncher, ICommandPalette, IDefaultFileBrowser],
+  activate
+};
+
+async function activate(
+  app: JupyterFrontEnd,
+  settingRegistry: ISettingRegistry,
+  rendermime: IRenderMimeRegistry,
+  labShell: ILabShell | null,
+  restorer: ILayoutRestorer | null,
+  launcher: ILauncher | null,
+  palette: ICommandPalette | null,
+  browser: IDefaultFileBrowser | null
+): Promise<void> {
+  const { commands, shell } = app;
+  const store = new Store(app.serviceManager.serverSettings);
+  const preferences = {} as Preferences;
+  const context: Context = { store, commands, preferences };
+  const panels = new Panels(context, shell, !!labShell);
+  const sidebar = makeSidebar(context, panels);
+
+  // The restorer and the notebooks take no late additions, so this comes before any waiting.
+  rendermime.addFactory(outputRenderer(context), 0);
+  addStartCommands(app, context, panels, () => browser?.model.path ?? '');
+  addSessionCommands(app, context, panels);
+  commands.addCommand(Command.showSessions, {
+    label: 'Show Agent Sessions',
+    describedBy: { args: { type: 'object', properties: {} } },
+    execute: () => shell.activateById(sidebar.id)
+  });
+  offerAgents(store, launcher, palette);
+  shell.add(sidebar, 'left', { rank: 250, type: 'Agents' });
+  if (restorer) {
+    restorer.add(sidebar, sidebar.id);
+    panels.restoreWith(restorer);
+  }
+
+  const settings = await settingRegistry.load(plugin.id);
+  const takeSettings = () => {
+    Object.assign(preferences, settings.composite);
+    panels.tracker.forEach(panel => panel.content.update());
+  };
+  takeSettings();
+  settings.changed.connect(takeSettings);
+  connectWhileAttended(store, preferences);
+  reportPresence(store);
+  void app.restored.then(() => notifyOfWaiting(context));
+}
+
+export default plugin;

@@ -1,0 +1,77 @@
+/** The magic's output. It only looks at a session: opening a notebook never starts anything. */
+
+import type { IRenderMime } from '@jupyterlab/rendermime';
+import { ReactWidget } from '@jupyterlab/ui-components';
+import React from 'react';
+
+import { Markdown, Requests } from '../views/chat';
+import { SessionNotices } from '../views/sessions';
+import { TerminalView } from '../views/terminal';
+import { useStore } from '../views/useStore';
+import { Command, type Context } from './context';
+import { Status } from './Status';
+
+const MIME_TYPE = 'application/vnd.jupyter-agents.session+json';
+
+/** A session's terminal or, with `view: 'turn'`, one reply. Anyone can have written it. */
+interface Bundle {
+  id?: unknown;
+  view?: unknown;
+  text?: unknown;
+  live?: unknown;
+}
+
+export function outputRenderer(context: Context): IRenderMime.IRendererFactory {
+  // Not `safe`: a stranger's notebook shows its plain text, not a way into the user's sessions.
+  return { safe: false, mimeTypes: [MIME_TYPE], createRenderer: () => new Output(context) };
+}
+
+class Output extends ReactWidget implements IRenderMime.IRenderer {
+  private bundle?: Bundle;
+
+  constructor(private readonly context: Context) {
+    super();
+    this.addClass('ja-lab-output');
+  }
+
+  async renderModel(model: IRenderMime.IMimeModel): Promise<void> {
+    this.bundle = (model.data[MIME_TYPE] ?? {}) as Bundle;
+    this.update();
+  }
+
+  render(): JSX.Element | null {
+    if (!this.bundle) return null;
+    const { id, view, text, live } = this.bundle;
+    const sessionId = `${id}`;
+    if (view !== 'turn')
+      return <LivePane key={sessionId} {...this.context} sessionId={sessionId} />;
+    return (
+      <div className="ja-lab-turn" data-agent-session={live ? sessionId : undefined}>
+        <Markdown text={`${text ?? ''}`} />
+        {!!live && <Requests store={this.context.store} sessionId={sessionId} />}
+      </div>
+    );
+  }
+}
+
+function LivePane({ store, commands, preferences, sessionId }: Context & { sessionId: string }) {
+  const exists = useStore(store, state => state.sessions.has(sessionId));
+  const shared = { store, sessionId };
+  if (!exists) return <SessionNotices {...shared} />;
+  return (
+    <div className="ja-lab-live" data-agent-session={sessionId}>
+      <header>
+        <Status {...shared} />
+        <button onClick={() => void commands.execute(Command.open, { id: sessionId })}>
+          Open in a pane
+        </button>
+      </header>
+      <SessionNotices {...shared} />
+      <TerminalView
+        {...shared}
+        fontSize={preferences.fontSize}
+        screenReaderMode={preferences.screenReaderMode}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,169 @@
+/** One session's tab: its terminal or its chat, under a toolbar. */
+
+import { MainAreaWidget } from '@jupyterlab/apputils';
+import {
+  closeIcon,
+  CommandToolbarButton,
+  ReactWidget,
+  Toolbar,
+  ToolbarButton,
+  UseSignal
+} from '@jupyterlab/ui-components';
+import { Signal } from '@lumino/signaling';
+import React, { createRef } from 'react';
+
+import { hasEnded, needsYou, type Session } from '../api';
+import { ChatView } from '../views/chat';
+import { SessionNotices } from '../views/sessions';
+import { TerminalView, type TerminalHandle } from '../views/terminal';
+import { Command, type Context } from './context';
+import { agentIcon } from './icons';
+import { Status } from './Status';
+
+export type View = 'terminal' | 'chat';
+
+export class SessionBody extends ReactWidget {
+  private readonly terminal = createRef<TerminalHandle>();
+  readonly viewChanged = new Signal<this, void>(this);
+
+  constructor(
+    private readonly context: Context,
+    readonly sessionId: string,
+    private chosen?: View
+  ) {
+    super();
+    this.addClass('ja-lab-body');
+  }
+
+  get session(): Session | undefined {
+    return this.context.store.state.sessions.get(this.sessionId);
+  }
+
+  get hasChat(): boolean {
+    return this.session?.capabilities.includes('chat') ?? false;
+  }
+
+  /** Until one is chosen, the view that had control when the session was first seen. */
+  get view(): View | undefined {
+    if (this.session) this.chosen ??= this.session.mode === 'remote' ? 'chat' : 'terminal';
+    return this.session && !this.hasChat ? 'terminal' : this.chosen;
+  }
+
+  showView(view: View): void {
+    this.chosen = view;
+    this.viewChanged.emit();
+    this.activate();
+  }
+
+  find(): void {
+    this.terminal.current?.find();
+  }
+
+  protected override onActivateRequest(): void {
+    // Lab finds the current tab by its focus, so something takes it at once.
+    this.node.focus();
+    this.update();
+  }
+
+  private passFocusOn(): void {
+    if (document.activeElement !== this.node) return;
+    if (this.view === 'chat') this.node.querySelector<HTMLElement>('.ja-chat textarea')?.focus();
+    else this.terminal.current?.focus();
+  }
+
+  render(): JSX.Element {
+    const { store, preferences } = this.context;
+    const shared = { store, sessionId: this.sessionId };
+    const chatting = this.view === 'chat' && this.session;
+    return (
+      <>
+        {chatting ? (
+          <ChatView {...shared} onShowTerminal={() => this.showView('terminal')} />
+        ) : (
+          <SessionNotices {...shared} />
+        )}
+        <div className="ja-lab-terminal" hidden={!!chatting || !this.session}>
+          <TerminalView
+            ref={this.terminal}
+            {...shared}
+            fontSize={preferences.fontSize}
+            screenReaderMode={preferences.screenReaderMode}
+          />
+        </div>
+        {/* React calls a new ref function after each render. */}
+        <span hidden ref={node => node && this.passFocusOn()} />
+      </>
+    );
+  }
+}
+
+export class SessionPanel extends MainAreaWidget<SessionBody> {
+  private shown?: Session;
+
+  /** A `side` panel sits in the right sidebar. */
+  constructor(
+    context: Context,
+    readonly sessionId: string,
+    readonly side: boolean,
+    view?: View
+  ) {
+    super({ content: new SessionBody(context, sessionId, view) });
+    this.id = `jupyter-agents-${side ? 'side' : 'main'}-${sessionId}`;
+    this.addClass('ja-lab-panel');
+    this.toggleClass('ja-lab-side', side);
+    this.node.dataset.agentSession = sessionId;
+    this.title.icon = agentIcon;
+    this.fillToolbar(context);
+    this.follow();
+    const unwatch = context.store.watch(() => this.follow());
+    this.disposed.connect(unwatch);
+  }
+
+  private follow(): void {
+    const { session } = this.content;
+    if (!session || session === this.shown) return;
+    const appeared = !this.shown;
+    this.shown = session;
+    this.title.label = session.title;
+    this.title.caption = `${session.title}\n${session.cwd}`;
+    const mark = needsYou(session) ? 'waiting' : hasEnded(session) ? 'ended' : '';
+    this.title.dataset = { ...this.title.dataset, session: session.id, agent: mark };
+    if (appeared) {
+      this.content.update();
+      this.content.viewChanged.emit();
+    }
+  }
+
+  private fillToolbar({ store, commands }: Context): void {
+    const { content, toolbar, sessionId } = this;
+    const views = (
+      <UseSignal signal={content.viewChanged}>{() => <Views body={content} />}</UseSignal>
+    );
+    toolbar.addItem('views', ReactWidget.create(views));
+    toolbar.addItem('status', ReactWidget.create(<Status store={store} sessionId={sessionId} />));
+    toolbar.addItem('spacer', Toolbar.createSpacerItem());
+    const { find, openInSidebar, openOnPhone, stop } = Command;
+    for (const id of this.side ? [] : [find, openInSidebar, openOnPhone, stop]) {
+      const args = { id: sessionId };
+      toolbar.addItem(id, new CommandToolbarButton({ commands, id, args, label: '' }));
+    }
+    if (this.side) {
+      const close = { icon: closeIcon, tooltip: 'Close', onClick: () => this.dispose() };
+      toolbar.addItem('close', new ToolbarButton(close));
+    }
+  }
+}
+
+function Views({ body }: { body: SessionBody }): JSX.Element {
+  const button = (view: View, label: string) => (
+    <button aria-pressed={body.view === view} onClick={() => body.showView(view)}>
+      {label}
+    </button>
+  );
+  return (
+    <div className="ja-lab-views" role="group" aria-label="View" hidden={!body.hasChat}>
+      {button('terminal', 'Terminal')}
+      {button('chat', 'Chat')}
+    </div>
+  );
+}
