@@ -6,6 +6,8 @@ import signal
 import sys
 from collections.abc import Sequence
 
+import psutil
+
 from .client.blocking import block
 from .commands import Face, execute, tty
 from .commands.text import condition, inert
@@ -40,6 +42,8 @@ class TerminalFace(Face):
                 f"`attach` needs a terminal. `{self.program} show {session.id} --screen`"
                 " prints what the session shows."
             )
+        if session.host_pid in (parent.pid for parent in psutil.Process().parents()):
+            raise InvalidError("This terminal is that session's own, so it would show itself.")
         if tty.attach(self.client, session.id, detach_key) == "detached":
             self.note(f"Detached. To come back: {self.program} attach {session.id}")
             return 0

@@ -21,6 +21,7 @@ from .errors import AgentsError
 
 # In the words of these, a # is no comment.
 _PROSE_VERBS = ("send", "deny", "answer", "rename")
+_VARIABLE = re.compile(r"\{\w+\}|\$\w+")
 _QUESTION = re.compile(r"(\s*)%agent +(\S+ .*\?)\s*")
 
 
@@ -48,9 +49,16 @@ class AgentMagics(Magics):
                 execute_cell(words, cell, face, self._namespace, self._last_error)
         except (AgentsError, OSError) as error:
             # IPython prints this as one line, and still stops a run of all cells.
-            raise UsageError(inert(str(error))) from None
+            raise UsageError(_explain(error, line)) from None
 
     agent.__doc__ = f"{overview(NotebookFace.program)}\n\n{cell_parser().format_help()}"
+
+
+def _explain(error: Exception, line: str) -> str:
+    """Other magics fill in Python's variables, so people expect it."""
+    if any(name in str(error) for name in _VARIABLE.findall(line)):
+        return inert(f"{error} Variables are not filled in here; the Python API takes them.")
+    return inert(str(error))
 
 
 def _name_of_notebook(shell: Any) -> str:

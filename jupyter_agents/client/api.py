@@ -130,6 +130,7 @@ class Agent:
                 (on_request or self._tell_of)(request)
             if holdup != (holdup := answer.holdup) and holdup:
                 log.warning("The agent %s waits: %r", self.id, holdup)
+        answer.check_success()
         for notice in (item for item in answer.items if item.kind == "notice"):
             log.warning("The agent %s notes: %r", self.id, notice.text)
         return answer.reply

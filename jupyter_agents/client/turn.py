@@ -118,7 +118,12 @@ class Turn:
         if session.status == "waiting":
             return session.reason or "Its terminal shows a dialog."
         held = (message.reason for message in self._undelivered if message.state == "queued")
-        return next(held, session.reason)
+        return next(held, None if session.status == "idle" else session.reason)
+
+    def check_success(self) -> None:
+        """For a turn that is over. An idle agent gives a reason only if its turn failed."""
+        if self.session.status == "idle" and self.session.reason:
+            raise ConflictError(f"The turn failed. {self.session.reason}")
 
     def changes(self, timeout: float | None = None, forever: bool = False) -> Iterator[list[Event]]:
         """What changed at each look, until the turn is over or, with `forever`, the session."""

@@ -20,21 +20,13 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InvalidError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
-    def format_help(self) -> str:
-        # argparse would take the magic's % for a placeholder of its own.
-        program, self.prog = self.prog, self.prog.replace("%", "\ufffd")
-        try:
-            return super().format_help().replace("\ufffd", "%")
-        finally:
-            self.prog = program
-
     def read(self, words: Sequence[str]) -> argparse.Namespace | None:
         """None if the words asked for help, which has been printed."""
         end = words.index("--") if "--" in words else len(words)
-        try:
-            args, unknown = self.parse_known_intermixed_args(words[:end])
-        except SystemExit:
+        if {"-h", "--help"} & set(words[:end]):
+            self.print_help()
             return None
+        args, unknown = self.parse_known_intermixed_args(words[:end])
         rest = list(words[end + 1 :])
         if "words" in args:
             args.words = [*args.words, *rest]

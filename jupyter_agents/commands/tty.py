@@ -1,12 +1,14 @@
 """A session's terminal on the user's own."""
 
 import asyncio
+import functools
 import os
 import re
+import select
 import signal
 import termios
 import tty
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Literal, NoReturn
 
@@ -33,8 +35,11 @@ def size() -> dict[str, int]:
 
 def attach(client: Client, session_id: str, detach_key: bytes) -> Ending:
     async def relay() -> Ending:
+        presence, engine = client.presence(), client.settings.screen_engine
         with closing(await client.terminal(session_id)) as link, _raw_terminal():
-            return await Relay(link, DetachKey(detach_key), client.settings.screen_engine).run()
+            # Who is typing needs no notification. It lapses when this process ends.
+            typing = functools.partial(presence.at, session_id)
+            return await Relay(link, DetachKey(detach_key), engine, typing).run()
 
     return asyncio.run(relay())
 
@@ -64,7 +69,10 @@ class DetachKey:
 
 
 class Relay:
-    def __init__(self, link: TerminalLink, detach_key: DetachKey, engine: str) -> None:
+    def __init__(
+        self, link: TerminalLink, detach_key: DetachKey, engine: str, on_typing: Callable[[], None]
+    ) -> None:
+        self._on_typing = on_typing
         self._link = link
         self._detach_key = detach_key
         self._engine = engine
@@ -96,6 +104,7 @@ class Relay:
             keys = b""
         end = self._detach_key.find(keys) if keys else 0
         if keys[:end]:
+            self._on_typing()
             self._outgoing.put_nowait(keys[:end])
         if end is not None:
             asyncio.get_running_loop().remove_reader(STDIN)
@@ -142,12 +151,10 @@ def _raw_terminal() -> Iterator[None]:
         yield
     finally:
         with suppress(OSError, termios.error):  # The terminal may be gone.
-            try:
-                _write(RESET_MODES + _RESTORE_TITLE + b"\r\n")
-            finally:
-                termios.tcsetattr(STDIN, termios.TCSANOW, before)
-                # Mouse reports that were on their way would land at the shell's prompt.
-                termios.tcflush(STDIN, termios.TCIFLUSH)
+            termios.tcsetattr(STDIN, termios.TCSANOW, before)
+            _write(RESET_MODES + _RESTORE_TITLE + b"\r\n")
+            # Mouse reports that were on their way would land at the shell's prompt.
+            termios.tcflush(STDIN, termios.TCIFLUSH)
         for number, handler in handlers.items():
             signal.signal(number, handler)
 
@@ -160,4 +167,5 @@ def _write(data: bytes) -> None:
     """Blocks while the terminal is behind, which makes the host skip to a snapshot."""
     left = memoryview(data)
     while left:
+        select.select([], [STDOUT], [])  # Another program may have left it non-blocking.
         left = left[os.write(STDOUT, left) :]

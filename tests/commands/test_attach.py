@@ -76,13 +76,13 @@ class UsersTerminal:
         os.close(self._master)
         os.close(self._slave)
 
-    async def exit_code(self):
+    async def exit_code(self, kept_history=True):
         """Once the command has ended, and has given the terminal back as it was."""
         code = await until(self.process.poll, lambda code: code is not None)
         self._draw()
         assert termios.tcgetattr(self._slave) == self._settings
         assert self.screen.mode(25) and not any(map(self.screen.mode, MODES))
-        assert "the user's earlier work" in self.screen.text(history=True)
+        assert not kept_history or "the user's earlier work" in self.screen.text(history=True)
         self.hang_up()
         return code
 
@@ -155,12 +155,22 @@ async def test_run_attaches_and_a_resize_does_not_repeat_the_history(sandbox, cl
     assert "1010" in late.screen.text(history=True)
 
 
-async def test_the_detach_key_works_in_a_flood(sandbox):
-    terminal = UsersTerminal(sandbox, "run", "command", "--", "yes", "flood")
+async def test_a_flood_holds_up_neither_the_detach_key_nor_a_signal(sandbox):
+    terminal = UsersTerminal(sandbox, "run", "command", "--id", "a", "--", "yes", "flood")
     await terminal.shows("flood")
     terminal.type(DETACH)
-    assert await until(terminal.process.poll, lambda code: code is not None) == 0
-    terminal.hang_up()
+    assert await terminal.exit_code(kept_history=False) == 0
+    terminal = UsersTerminal(sandbox, "attach", "a")
+    await terminal.shows("flood")
+    terminal.process.terminate()
+    assert await terminal.exit_code(kept_history=False) == 128 + signal.SIGTERM
+    assert "Traceback" not in terminal.screen.text(history=True)
+
+
+async def test_a_session_cannot_be_attached_to_itself(client):
+    await client.start(Start(agent="shell", id="a"))
+    await client.input("a", b"jupyter agents attach a\r")
+    await screen_shows(client, "a", "would show itself")
 
 
 async def test_claude_code_through_attach(claude, sandbox, client):

@@ -49,6 +49,7 @@ async def test_prune_says_what_it_will_remove_and_takes_only_that(client, cli):
     cli("run", "command", "--id", "job-ended", "--", "true")
     cli("run", "command", "--id", "job-running", "--", "cat")
     await session_has(client, "job-ended", state="exited")
+    assert "exists already" in cli("run", "command", "--id", "job-ended", "--", "cat").err
     assert "job-ended, job-running" in cli("rm", "job", fails=True).err
 
     assert "nothing to remove" in cli("prune", "--older-than", "0.5", "--yes").out

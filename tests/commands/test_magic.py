@@ -44,10 +44,12 @@ async def test_mistakes_help_and_completion(kernel):
     assert "The agents are" in await kernel.refusal("%agent run clod")
     assert "not closed" in await kernel.refusal('%agent run shell --title "open')
     assert "`%agent run --help`" in await kernel.refusal("%agent run")
+    assert "not filled in" in await kernel.refusal("%agent run shell --cwd {folder}")
     assert "has no agent" in await kernel.refusal("%%agent\nhello")
     assert "lines below" in await kernel.refusal("%%agent explain this\nplease")
 
-    assert "usage: %agent run AGENT" in (await kernel.run("%agent run --help")).stream()
+    assert "usage: %agent list [-h]" in (await kernel.run("%agent list --help")).stream()
+    assert "usage: %%agent [-h]" in (await kernel.run("%%agent -h\nx")).stream()
     [page] = (await kernel.run("%agent?")).reply["payload"]
     assert "prune" in page["data"]["text/plain"] and "--error" in page["data"]["text/plain"]
 

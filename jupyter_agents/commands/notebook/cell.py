@@ -68,6 +68,7 @@ def execute_cell(
             _stream(turn, output)
     except KeyboardInterrupt:
         raise ConflictError("The turn was interrupted.") from None
+    turn.check_success()
 
 
 def _stream(turn: Turn, output: Output) -> None:

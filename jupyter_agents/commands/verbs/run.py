@@ -5,7 +5,7 @@ import re
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 
 from ...client.blocking import block
-from ...model import ID_PATTERN, Start, parse
+from ...model import ID_PATTERN, Start, now, parse
 from .. import options
 from ..face import Face
 from .attach import open_session
@@ -43,7 +43,11 @@ def execute(args: Namespace, face: Face) -> int:
     # An option is a field of Start by having its name.
     given = {name: value for name, value in vars(args).items() if name in Start.__struct_fields__}
     fields = face.size() | given | {"args": args.words, "env": dict(args.env)}
-    return open_session(block(face.client.start(parse(Start, fields, "option"))), args, face)
+    asked = now()
+    session = block(face.client.start(parse(Start, fields, "option")))
+    if args.id and session.created < asked:
+        face.note(f"Nothing was started: {session.id} exists already, and is {session.state}.")
+    return open_session(session, args, face)
 
 
 def _id(text: str) -> str:

@@ -36,6 +36,8 @@ def execute(args: Namespace, face: Face) -> None:
             face.note(offer(face, session, request))
         if holdup != (holdup := answer.holdup) and holdup:
             face.note(f"{holdup} To see it: `{face.program} attach {session.id}`.")
+    if answer.reply:
+        face.say(answer.reply)
+    answer.check_success()
     for notice in (item for item in answer.items if item.kind == "notice"):
         face.note(notice.text)
-    face.say(answer.reply)

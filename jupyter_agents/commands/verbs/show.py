@@ -25,15 +25,16 @@ def execute(args: Namespace, face: Face) -> None:
         screen = block(face.client.screen(session.id, args.scrollback))
         face.say(as_json(screen) if args.json else screen.text.rstrip())
         return
-    # A host that does not answer, or a record that cannot be read, has only its details to show.
-    answers = session.status != "unknown"
-    requests = block(face.client.requests(session.id)) if answers else []
-    messages = block(face.client.messages(session.id)) if answers else []
+    readable = bool(session.agent)
+    if not args.json:
+        # First, since a host that does not answer has nothing else to show.
+        face.say(_details(session))
+    requests = block(face.client.requests(session.id)) if readable else []
+    messages = block(face.client.messages(session.id)) if readable else []
     if args.json:
         extras = {"requests": requests, "messages": messages}
         face.say(as_json(msgspec.to_builtins(session) | extras))
         return
-    face.say(_details(session))
     for message in messages:
         face.say(f"\nA message is {message.state}: {one_line(message.text)}")
         if message.reason:

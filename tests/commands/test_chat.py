@@ -1,0 +1,150 @@
+"""The verbs for conversations, and the Python API, with the real Claude Code."""
+
+import asyncio
+import io
+import json
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import jupyter_agents as agents
+from tests.support.waiting import PATIENCE, session_has, until
+
+
+async def requests_open(client, session_id, count=1):
+    return await until(lambda: client.requests(session_id), lambda found: len(found) == count)
+
+
+async def test_a_conversation_on_the_command_line(claude, sandbox, client, cli, monkeypatch):
+    cli("run", "claude", "--id", "a", "--prompt", "say: first")
+    assert cli("send", "a", "say:", "one\\ntwo", "--wait").out == "one\ntwo\n"
+    piped = io.BytesIO("\ufeffFrom Windows\r\nsay: {x} $y\r\n".encode())
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
+    assert cli("send", "a", "-w").out == "{x} $y\n"
+    assert claude.heard()[-1] == "From Windows\nsay: {x} $y"
+    assert cli("log", "a").out.startswith("user:\n  say: first\nassistant:\n  first\n")
+    assert json.loads(cli("log", "a", "-n1", "--json").out)["text"] == "{x} $y"
+
+    assert "no open request" in cli("approve", "a", fails=True).err
+    cli("send", "a", "run: touch allowed")
+    [first] = await requests_open(client, "a")
+    assert "command: touch allowed" in cli("show", "a").out
+    assert "touch allowed" in cli("approve", "a").out
+    await until((sandbox.work / "allowed").exists)
+    await session_has(client, "a", status="idle")
+
+    cli("send", "a", "run: touch refused")
+    await requests_open(client, "a")
+    assert "is not open" in cli("approve", "a", "-r", first.id[:8], fails=True).err
+    cli("deny", "a", "not", "today")
+    await until(lambda: cli("log", "a", "--full").out, lambda log: "not today" in log)
+    await session_has(client, "a", status="idle")
+    assert not (sandbox.work / "refused").exists()
+
+    cli("send", "a", "ask:")
+    await requests_open(client, "a")
+    assert "2. Blue: Cool" in cli("show", "a").out
+    assert "answer a" in cli("approve", "a", fails=True).err
+    assert "Give 2" in cli("answer", "a", "Blue", fails=True).err
+    cli("answer", "a", "2", "png, 3")
+    assert re.search(r"Blue.*PNG.*PDF", agents.get("a").wait(PATIENCE), re.S)
+
+    assert "after 0 s" in cli("send", "a", "hold: g", "--timeout", "0", fails=True).err
+    await until(lambda: claude.holding("g"))
+    assert "when its turn ends" in cli("mode", "a", "remote").out
+    cli("interrupt", "a")
+    await session_has(client, "a", mode="remote", status="idle")
+    assert "permissions: plan" in cli("mode", "a", "--permission-mode", "plan").out
+    assert "boom" in cli("send", "a", "-w", "fail: boom", fails=True).err
+
+
+async def test_following_the_log(claude, sandbox, client, cli):
+    cli("run", "claude", "--id", "a", "--mode", "remote")
+    cli("send", "a", "-w", "say: before")
+    command = ["jupyter-agents", "log", "a", "-f"]
+    log = await asyncio.create_subprocess_exec(*command, stdout=subprocess.PIPE, env=sandbox.env)
+    past = await log.stdout.readuntil(b"assistant:\n  before\n")
+    claude.pace = 0.05
+    cli("send", "a", "-w", "say: a reply that grows \x1b[2J")
+    cli("stop", "a")
+    said = (past + await log.stdout.read()).decode()
+    assert said.count("assistant:") == 2 and "assistant:\n  a reply that grows " in said
+    assert "\x1b" not in said and await log.wait() == 0
+
+
+async def test_the_api_inside_a_running_loop(claude, sandbox, client, as_user, caplog):
+    agent = agents.start("claude", "say: one", cwd=sandbox.work, title="Mine", mode="remote")
+    assert agent.wait(PATIENCE) == agent.wait(PATIENCE) == "one"
+    assert agents.list() == [agent] == [agents.get("mine")]
+    assert repr(agent) == f"<Agent {agent.id} claude 'Mine': idle>"
+
+    agent.send("say: earlier ;; hold: g")
+    await until(lambda: claude.holding("g"))
+    with pytest.raises(TimeoutError, match="still working"):
+        agent.wait(0)
+    asking = asyncio.create_task(asyncio.to_thread(agent.ask, "say: later"))
+    claude.release("g")
+    assert await asking == "later"
+
+    events = agent.events(PATIENCE)
+    agent.send("think: hm ;; ask:")
+    kinds = set()
+    for event in events:
+        if isinstance(event, agents.Request):
+            answers = {"Which colour?": "Red", "Which formats?": ["SVG"]}
+            agent.answer(event, "allow", answers=answers)
+        elif isinstance(event, agents.Item):
+            kinds.add(event.kind)
+    assert kinds == {"user", "thinking", "tool", "assistant"}
+    assert re.search("Red.*SVG", agent.wait(), re.S)
+
+    asking = asyncio.create_task(asyncio.to_thread(agent.ask, "run: touch unasked"))
+    await until(lambda: caplog.text, lambda text: "waits for an answer about 'Bash'" in text)
+    assert len(agent.requests) == 1
+    assert agent.stop().state == "exited"
+    with pytest.raises(agents.AgentsError, match="ended before its turn did"):
+        await asking
+    assert not (sandbox.work / "unasked").exists()
+
+    agent.resume()
+    assert agent.ask("say: back", timeout=PATIENCE) == "back"
+    agent.delete()
+    assert "no session" in repr(agent)
+
+
+def test_the_api_in_a_script(sandbox):
+    script = """
+import sys, jupyter_agents as agents
+assert not {"jupyter_agents.client", "msgspec"} & set(sys.modules)
+assert all(getattr(agents, name) for name in agents.__all__)
+job = agents.start("command", args=["sh", "-c", "echo $WORD; exit 3"], env={"WORD": "hello"})
+print(job.wait(), job.session.exit_code, "IPython" in sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", script], env=sandbox.env, capture_output=True)
+    assert (done.stdout, done.stderr) == (b"hello 3 False\n", b"")
+
+
+async def test_ctrl_c_in_ask_ends_the_turn(claude, sandbox, client):
+    script = "import jupyter_agents as a; a.start('claude', id='a', mode='remote').ask('hold: g')"
+    asking = subprocess.Popen([sys.executable, "-c", script], env=sandbox.env, cwd=sandbox.work)
+    await until(lambda: claude.holding("g"))
+    asking.send_signal(signal.SIGINT)
+    await until(asking.poll)
+    await session_has(client, "a", status="idle")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"args": "-c true"}, "Expected `array`, got `str` - at `args`"),
+        ({"env": {"N": 1}}, "Expected `str`, got `int`"),
+        ({"folder": "."}, "unknown field `folder`"),
+    ],
+)
+def test_a_wrong_argument_is_named(as_user, arguments, cause):
+    with pytest.raises(agents.AgentsError, match=cause):
+        agents.start("shell", **arguments)
+    assert agents.list() == []
