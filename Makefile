@@ -13,10 +13,14 @@ FRONT_END := $(shell find labextension/src labextension/style labextension/schem
 MODULES := node_modules/.package-lock.json
 TEST_MODULES := $(patsubst %/package.json,%/$(MODULES),$(wildcard tests/*/package.json))
 
-.PHONY: run build lint format test chromium
+.PHONY: run demo build lint format test chromium
 
 run: build
 	"$(BIN)/jupyter" lab --allow-root $(ARGS)
+
+# The tour, with a scripted model, in a temporary home.
+demo: build
+	"$(BIN)/python" -m binder.demo $(ARGS)
 
 build: $(BUILT)
 

@@ -42,7 +42,7 @@ class TerminalFace(Face):
                 f"`attach` needs a terminal. `{self.program} show {session.id} --screen`"
                 " prints what the session shows."
             )
-        if session.host_pid in (parent.pid for parent in psutil.Process().parents()):
+        if session.host_pid in [parent.pid for parent in psutil.Process().parents()]:
             raise InvalidError("This terminal is that session's own, so it would show itself.")
         if tty.attach(self.client, session.id, detach_key) == "detached":
             self.note(f"Detached. To come back: {self.program} attach {session.id}")

@@ -34,6 +34,17 @@ def configure(parser: ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="set a variable for the agent; may be repeated",
     )
+    add("--provider", default=SUPPRESS, help="where it runs, by its name in the settings")
+    add(
+        "-o",
+        "--provider-option",
+        dest="provider_options",
+        type=_option,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="an option of the provider, such as gpus=2; may be repeated",
+    )
     add("--cols", type=options.count, default=SUPPRESS, help="the terminal's first width")
     add("--rows", type=options.count, default=SUPPRESS, help="the terminal's first height")
     options.add_attaching(parser)
@@ -43,6 +54,7 @@ def execute(args: Namespace, face: Face) -> int:
     # An option is a field of Start by having its name.
     given = {name: value for name, value in vars(args).items() if name in Start.__struct_fields__}
     fields = face.size() | given | {"args": args.words, "env": dict(args.env)}
+    fields["provider_options"] = dict(args.provider_options)
     asked = now()
     session = block(face.client.start(parse(Start, fields, "option")))
     if args.id and session.created < asked:
@@ -54,6 +66,13 @@ def _id(text: str) -> str:
     if not re.fullmatch(ID_PATTERN, text):
         raise ArgumentTypeError("an id has up to 64 of A-Z, a-z, 0-9, and after the first, - and _")
     return text
+
+
+def _option(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"write {text[:80]!r} as NAME=VALUE")
+    return name.strip(), value.strip()
 
 
 def _variable(text: str) -> tuple[str, str]:
