@@ -15,6 +15,8 @@ from .agents import PROFILES
 from .errors import InvalidError
 from .model import Profile, parse
 from .notifications import Delivery
+from .providers import make_provider
+from .providers.contract import Provider
 
 _LOADERS = {"py": PyFileConfigLoader, "json": JSONFileConfigLoader}
 
@@ -25,6 +27,9 @@ class Agents(Configurable):
     profiles = Dict(
         help="Agents to add or change, by name: adapter, title, command, args, env, wrap, handoff."
     ).tag(config=True)
+    providers = Dict(help="Other places to run agents, by name: `kind`, and its settings.").tag(
+        config=True
+    )
     offered = List(
         Unicode(), default_value=None, allow_none=True, help="The agents on offer. None means all."
     ).tag(config=True)
@@ -64,6 +69,18 @@ class Agents(Configurable):
     def agent_names(self) -> list[str]:
         names = list(PROFILES | self.profiles)
         return names if self.offered is None else [name for name in names if name in self.offered]
+
+    def provider(self, name: str) -> Provider:
+        if name not in self.providers or name == "local":
+            raise InvalidError(
+                f"There is no provider {name[:80]!r}."
+                f" The providers are: {', '.join(['local', *self.providers])}."
+                " Add others in the setting Agents.providers."
+            )
+        given = parse(
+            dict[str, object], self.providers[name], f"setting Agents.providers[{name!r}]"
+        )
+        return make_provider(given | {"name": name})
 
     def profile(self, name: str) -> Profile:
         if name not in self.agent_names:

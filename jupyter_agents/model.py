@@ -46,8 +46,12 @@ T = TypeVar("T")
 
 
 def now() -> str:
-    """The time as we write it: ISO 8601 in UTC, which sorts as text."""
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return timestamp(datetime.now(UTC))
+
+
+def timestamp(time: datetime) -> str:
+    """A time in UTC as we write it: ISO 8601, which sorts as text."""
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def parse(kind: type[T], data: object, what: str = "request") -> T:
@@ -85,6 +89,22 @@ class Spec(Struct, kw_only=True):
     reason: str | None = None
 
 
+class ProviderSpec(Struct, kw_only=True):
+    """A place to run agents. `options` are its `provider_options`, with their defaults."""
+
+    name: str
+    title: str
+    options: dict[str, str] = {}
+    # What is wrong with its settings.
+    reason: str | None = None
+
+
+class Folder(Struct):
+    path: str
+    parent: str | None
+    folders: list[str]
+
+
 class Start(Struct, kw_only=True, forbid_unknown_fields=True):
     """A request for a new session."""
 
@@ -102,6 +122,7 @@ class Start(Struct, kw_only=True, forbid_unknown_fields=True):
     permission_mode: Name | None = None
     conversation_id: Name | None = None
     provider: str = "local"
+    provider_options: dict[str, Annotated[str, Meta(pattern=r"^[\w.,:-]{0,200}\Z")] | int] = {}
 
 
 class Change(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -148,6 +169,9 @@ class Session(Struct, kw_only=True):
     background: int = 0
     # The end of the conversation, for lists.
     last_line: str = ""
+    # The scheduler's job in which it runs, and when that job's time is up.
+    job: str | None = None
+    job_ends: str | None = None
 
 
 class Item(Struct, kw_only=True, omit_defaults=True):

@@ -18,13 +18,14 @@ from msgspec.structs import replace
 from .errors import InvalidError, UnavailableError
 from .model import Session
 
-Kind = Literal["needs_you", "finished", "failed", "expiring", "test"]
+Kind = Literal["needs_you", "finished", "failed", "expiring", "walltime", "test"]
 
 _HEADLINES: dict[Kind, str] = {
     "needs_you": "needs you",
     "finished": "has finished",
     "failed": "has failed",
     "expiring": "is still waiting",
+    "walltime": "is running out of time",
 }
 # A push holds 4 kB, and JSON may spend twelve bytes on a character.
 TITLE_LENGTH = 60

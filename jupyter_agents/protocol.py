@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from .errors import AgentsError, from_status
-from .model import Json, Profile, Session
+from .model import Json, Profile, Session, Start
 from .notifications import Delivery
 
 # Hosts outlive upgrades. Raise this only for a change that an older host would misread.
@@ -27,6 +27,17 @@ Frame = bytes | Json
 _HEADER = struct.Struct(">cI")
 _JSON, _DATA = b"J", b"D"
 _MAX_FRAME_BYTES = 256 * 1024 * 1024
+
+
+class FarLaunch(Struct, kw_only=True):
+    """What the mirror of a far session needs."""
+
+    provider: Json
+    profiles: Json
+    # The request to store, which holds no secret.
+    request: Start
+    # The arguments of the bridge's `launch`. None if the session runs already.
+    order: Json | None
 
 
 class Launch(Struct, kw_only=True):
@@ -44,6 +55,7 @@ class Launch(Struct, kw_only=True):
     kept_env: dict[str, str] = {}
     unkept_env: list[str] = []
     warnings: list[str] = []
+    far: FarLaunch | None = None
     engine: str = "auto"
     delivery: Delivery = msgspec.field(default_factory=Delivery)
     data_dir: str

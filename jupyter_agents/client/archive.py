@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..errors import ConflictError, NotFoundError
-from ..model import Change, Item, Message, Page, ScreenText, Session
+from ..model import Change, Item, Message, Page, ScreenText, Session, timestamp
 from ..protocol import Frame
 from ..store import item_log, outbox
 from ..store.folder import (
@@ -22,7 +22,7 @@ from ..store.folder import (
     all_ids,
     fingerprint,
 )
-from ..store.record import exited
+from ..store.record import STOPPED, exited
 from ..terminal.engines import new_screen
 from ..terminal.journal import Recovered, recover
 
@@ -54,8 +54,7 @@ def scan(data_dir: Path) -> list[Stored | Session]:
 
 
 def unreadable(folder: SessionFolder, error: ConflictError) -> Session:
-    changed = datetime.fromtimestamp(folder.path.stat().st_mtime, UTC)
-    time = changed.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    time = timestamp(datetime.fromtimestamp(folder.path.stat().st_mtime, UTC))
     return Session(
         id=folder.id,
         agent="",
@@ -126,7 +125,7 @@ def mark_stopped(stored: Stored) -> Session:
         for message in messages(stored).values()
         if message.state == "queued"
     ]
-    session = exited(stored.session, None, "It was stopped.")
+    session = exited(stored.session, None, STOPPED)
     return _rewrite(stored, session, _with_messages(stored, ended))
 
 

@@ -53,6 +53,12 @@ def is_kept(name: str, adapter_variables: tuple[str, ...]) -> bool:
     return name in adapter_variables or any(fnmatchcase(name, pattern) for pattern in _KEPT)
 
 
+def allocated(caller: Mapping[str, str]) -> dict[str, str]:
+    """The GPUs that a scheduler gave the caller, which override those of an earlier job."""
+    names = ["CUDA_VISIBLE_DEVICES"] if "SLURM_JOB_ID" in caller else []
+    return {name: caller.get(name, "") for name in names}
+
+
 async def of_login_shell(base: Mapping[str, str]) -> tuple[dict[str, str], str | None]:
     """What a new terminal would have, or else `base` and the reason."""
     shell = base.get("SHELL") or "/bin/sh"

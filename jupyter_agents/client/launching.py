@@ -1,5 +1,6 @@
 """From a request and the settings to a Launch, checking all that can be checked beforehand."""
 
+import os
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +11,17 @@ from ..agents import adapter_for
 from ..agents.contract import Adapter, find_program
 from ..config import Agents
 from ..errors import InvalidError, TooLargeError
-from ..model import MAX_MESSAGE_BYTES, Capability, Change, Mode, Profile, Session, Spec, Start
+from ..model import (
+    MAX_MESSAGE_BYTES,
+    Capability,
+    Change,
+    Folder,
+    Mode,
+    Profile,
+    Session,
+    Spec,
+    Start,
+)
 from ..protocol import Launch
 from ..store.folder import Stored
 from . import environment
@@ -65,6 +76,24 @@ def find_folder(path: str | None, base: Path) -> Path:
     raise InvalidError(f"The folder {folder} does not exist. Create it, or choose another.")
 
 
+def list_folder(path: str | None, base: Path) -> Folder:
+    folder = find_folder(path, base)
+    try:
+        with os.scandir(folder) as entries:
+            names = [e.name for e in entries if not e.name.startswith(".") and _is_folder(e)]
+    except OSError as error:
+        raise InvalidError(f"The folder {folder} cannot be read: {error.strerror}.") from None
+    parent = None if folder.parent == folder else str(folder.parent)
+    return Folder(str(folder), parent, sorted(names, key=str.casefold))
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:
+        return False
+
+
 def describe(name: str, settings: Agents, caller: Mapping[str, str]) -> Spec:
     try:
         profile = settings.profile(name)
@@ -101,10 +130,8 @@ class Launcher:
         self._runtime_root = runtime_root
 
     def new(self, start: Start, base: Path) -> Launch:
-        if start.provider != "local":
-            raise InvalidError(
-                f"There is no provider {start.provider[:80]!r}. There is only 'local'."
-            )
+        if start.provider_options:
+            raise InvalidError("`provider_options` needs a `provider` other than 'local'.")
         profile = self._settings.profile(start.agent)
         adapter = adapter_for(profile)
         capabilities = adapter.capabilities_of(profile)
@@ -149,7 +176,8 @@ class Launcher:
             for name, value in self._env.items()
             if not environment.is_kept(name, adapter.config_variables)
         }
-        launch = self._launch(session, profile, record.args, others | profile.env | record.kept_env)
+        env = others | profile.env | record.kept_env | environment.allocated(self._env)
+        launch = self._launch(session, profile, record.args, env)
         launch.resume = True
         launch.titled_by_user = record.titled_by_user
         launch.unkept_env = record.unkept_env

@@ -1,9 +1,8 @@
 """Changes as they happen: to all sessions, and to one session's conversation."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, closing, suppress
-from pathlib import Path
 
 import msgspec
 
@@ -21,8 +20,8 @@ OPENING_SECONDS = 2
 class Watch:
     """Hosts tell of their own sessions. The store tells of the rest."""
 
-    def __init__(self, data_dir: Path) -> None:
-        self._data_dir = data_dir
+    def __init__(self, scan: Callable[[], Awaitable[list[Stored | Session]]]) -> None:
+        self._find_all = scan
         self._events: asyncio.Queue[Json] = asyncio.Queue()
         self._told: dict[str, Json] = {}
         self._relays: dict[str, asyncio.Task[None]] = {}
@@ -47,8 +46,8 @@ class Watch:
         # What a host says during the scan may be newer than what the scan finds.
         relayed = {name for name, relay in self._relays.items() if not relay.done()}
         try:
-            everything = await asyncio.to_thread(archive.scan, self._data_dir)
-        except OSError:
+            everything = await self._find_all()
+        except AgentsError:
             return
         openings = []
         gone = set(self._told)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
@@ -27,6 +28,8 @@ def _tell_launcher(reply: Json) -> None:
 
 
 async def _main(launch: Launch) -> None:
+    # A stalled disk holds a thread for each writer and reader. Stopping needs one more.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(max_workers=64))
     try:
         await run(launch, lambda: _tell_launcher({"result": None}))
     except AgentsError as error:

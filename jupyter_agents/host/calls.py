@@ -7,11 +7,7 @@ from collections.abc import Awaitable, Callable
 from ..errors import AgentsError, ConflictError, InvalidError
 from ..model import Answer, Change, Json, Message, Mode, Page, Request, ScreenText, Session, parse
 from ..protocol import VERSION, Stream, failure
-from .chat import Chat
-from .courier import Courier
-from .loop import Loop
-from .state import State
-from .terminal import Terminal
+from .driver import Driver, Parts
 
 log = logging.getLogger(__name__)
 
@@ -20,19 +16,10 @@ class Calls:
     """`call_x` answers the call `x`; `stream_x` goes on after its answer."""
 
     def __init__(
-        self,
-        state: State,
-        terminal: Terminal,
-        chat: Chat,
-        courier: Courier,
-        loop: Loop,
-        clear_history: Callable[[], Awaitable[None]],
+        self, parts: Parts, driver: Driver, clear_history: Callable[[], Awaitable[None]]
     ) -> None:
-        self._state = state
-        self._terminal = terminal
-        self._chat = chat
-        self._courier = courier
-        self._loop = loop
+        self._state, self._terminal, self._chat, self._outbox, _ = parts
+        self._driver = driver
         self.call_clear_history = clear_history
         self._streams: set[Stream] = set()
 
@@ -95,7 +82,7 @@ class Calls:
             return
         opening = [
             *({"type": "item", "item": item} for item in items),
-            *({"type": "message", "message": message} for message in self._courier.undelivered),
+            *({"type": "message", "message": message} for message in self._outbox.undelivered),
         ]
         await self._chat.followers.serve(stream, opening)
 
@@ -103,28 +90,23 @@ class Calls:
         return self._state.session
 
     async def call_change(self, change: Json) -> Session:
-        wish = parse(Change, change)
-        if wish.title is not None:
-            self._state.record.titled_by_user = True
-            self._state.update(title=wish.title)
-        if wish.settings:
-            await self._loop.configure(**wish.settings)
+        await self._driver.change(parse(Change, change))
         return self._state.session
 
     async def call_stop(self) -> None:
-        self._loop.stop()
+        await self._driver.stop()
 
     async def call_interrupt(self) -> None:
-        await self._loop.interrupt()
+        await self._driver.interrupt()
 
     async def call_switch(self, mode: Mode, force: bool) -> Session:
-        await self._loop.switch(mode, force)
+        await self._driver.switch(mode, force)
         return self._state.session
 
     async def call_input(self, keys: object) -> None:
         if not isinstance(keys, bytes):
             raise InvalidError("The keys are missing.")
-        self._terminal.type(keys)
+        await self._driver.input(keys)
 
     async def call_screen(self, scrollback: bool) -> ScreenText:
         screen, offset = self._terminal.screen, self._terminal.journal.offset
@@ -134,18 +116,18 @@ class Calls:
         return await self._chat.conversation.page(after, before, limit)
 
     async def call_send(self, message: Json) -> Message:
-        if self._loop.stopping:
+        if self._driver.stopping:
             raise ConflictError("The session is ending.")
-        return await self._courier.accept(parse(Message, message))
+        return await self._outbox.accept(parse(Message, message))
 
     async def call_messages(self) -> list[Message]:
-        return self._courier.undelivered
+        return self._outbox.undelivered
 
     async def call_cancel(self, message_id: str) -> None:
-        await self._courier.cancel(message_id)
+        await self._driver.cancel(message_id)
 
     async def call_requests(self) -> list[Request]:
         return self._chat.requests
 
     async def call_answer(self, request_id: str, answer: Json) -> None:
-        self._chat.answer(request_id, parse(Answer, answer))
+        await self._driver.answer(request_id, parse(Answer, answer))

@@ -41,7 +41,9 @@ class Chat:
 
     def ask(self, request: Request) -> asyncio.Future[Answer]:
         # Random, so that a late answer can never fit a later request, even of a later host.
-        request = replace(request, id=uuid.uuid4().hex)
+        return self.show(replace(request, id=uuid.uuid4().hex))
+
+    def show(self, request: Request) -> asyncio.Future[Answer]:
         answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
         answer.add_done_callback(lambda _: self._retire(request.id))
         self._open[request.id] = request, answer

@@ -1,4 +1,4 @@
-"""A host's life: claim the session, put the parts together, run the loop, and leave it in order."""
+"""A host's life: claim the session, put the parts together, run its driver, leave it in order."""
 
 import asyncio
 import logging
@@ -14,25 +14,25 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..agents import adapter_for
 from ..errors import AgentsError
-from ..model import Message, Session, now
+from ..model import Session, now
 from ..paths import make_private, make_runtime_root
 from ..protocol import Launch, to_json
 from ..store.conversation import Conversation
 from ..store.folder import SCREEN, Epoch, SessionFolder, TakenError
-from ..store.record import HEARTBEAT_SECONDS, Owner, Record, exited, interrupted
+from ..store.record import HEARTBEAT_SECONDS, STOPPED, Owner, Record, has_ended, interrupted
 from ..store.spool import Spool
 from ..terminal.engines import new_screen
 from ..terminal.journal import Journal, recover
 from ..terminal.processes import adopt_orphans, end_descendants, reap_orphans
 from ..terminal.saver import Saver
+from .agent import Agent
 from .calls import Calls
 from .chat import Chat
-from .context import HostContext
-from .courier import Courier
-from .loop import Loop
+from .driver import Driver, Parts
+from .mirror import Mirror
 from .notifier import Notifier
+from .outbox import Outbox
 from .state import State
 from .terminal import Terminal
 
@@ -56,7 +56,7 @@ async def run(launch: Launch, started: Callable[[], None]) -> None:
     except Exception as error:
         log.exception("The host failed")
         await end_descendants()
-        if launch.resume or record.agent_started:
+        if launch.resume or record.agent_started or record.session.pid or record.session.job:
             record.session = replace(interrupted(record.session), reason=str(error) or repr(error))
             with suppress(OSError):
                 epoch.save(to_json(record))
@@ -80,11 +80,13 @@ def _claim(launch: Launch, owner: Owner) -> tuple[Epoch, Record]:
         titled_by_user=launch.titled_by_user,
         agent_title=launch.profile.title,
         began_remote=launch.session.mode == "remote",
+        request=launch.far.request if launch.far else None,
     )
     if not launch.resume:
         return folder.create(record), record
     stored = folder.read()
-    if not stored.ended:
+    reconnects = launch.far and not launch.far.order
+    if not (stored.lacks_mirror if reconnects else stored.ended):
         raise TakenError
     record.memory = stored.record.memory
     record.began_remote = stored.record.began_remote
@@ -94,43 +96,33 @@ def _claim(launch: Launch, owner: Owner) -> tuple[Epoch, Record]:
 class Host:
     def __init__(self, launch: Launch, epoch: Epoch, record: Record) -> None:
         _log_to(epoch.path / "host.log")
-        self._prompt = launch.prompt
         self._epoch = epoch
         self._socket = Path(record.owner.socket)
-        self._cut_short = False
         self._ending: Session | None = None
         self._state = state = State(record)
         self._saver = Saver("session's record", self._save_record, partial(state.warn, "record"))
         state.on_change = self._saver.wake
         self._terminal = self._restore_terminal(launch.engine)
         self._chat = Chat(Conversation(epoch), state)
-        context = HostContext(launch, state, self._terminal, self._chat)
-        self._adapter = adapter_for(launch.profile)(context)
-        self._courier = Courier(epoch, self._adapter, self._chat, state)
-        self._loop = Loop(self._adapter, self._terminal, self._chat, self._courier, state)
-        self._calls = Calls(
-            state, self._terminal, self._chat, self._courier, self._loop, self._clear_history
+        outbox, spool = Outbox(epoch, self._chat, state), Spool(Path(launch.data_dir))
+        self._notifier = Notifier(launch.delivery, spool, state, self._chat, outbox)
+        parts = Parts(state, self._terminal, self._chat, outbox, self._notifier)
+        self._driver: Driver = (
+            Mirror(launch, launch.far, parts) if launch.far else Agent(launch, parts)
         )
-        spool = Spool(Path(launch.data_dir))
-        self._notifier = Notifier(launch.delivery, spool, state, self._chat, self._courier)
+        self._calls = Calls(parts, self._driver, self._clear_history)
 
     async def run(self, started: Callable[[], None]) -> None:
         adopt_orphans()
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, self._cut_session_short)
+            asyncio.get_running_loop().add_signal_handler(number, self._driver.cut_short)
         await self._listen()
         chores = asyncio.gather(self._keep_runtime(), self._beat(), self._remove_older_epochs())
-        try:
-            await self._adapter.open()
-            await self._courier.settle_doubts()
-            await self._loop.run(await self._queue_prompt(), started)
-        finally:
-            stopped, self._loop.stopping = self._loop.stopping, True
-            await self._adapter.close()
-        # A program that exits by itself may leave work behind on purpose, as in any terminal.
-        if stopped:
-            await end_descendants()
-        await self._end(stopped)
+        left = await self._driver.run(started)
+        if has_ended(left):
+            await self._end(replace(left, last_activity=now()))
+        else:
+            await asyncio.gather(self._save_the_rest(), self._saver.flush())
         chores.cancel()
 
     def _restore_terminal(self, engine: str) -> Terminal:
@@ -147,16 +139,10 @@ class Host:
         return Terminal(screen, journal, self._state)
 
     async def _clear_history(self) -> None:
+        await self._driver.clear_history()
         self._state.update(title=self._state.record.cleared_title)
         await self._terminal.clear_history()
         await asyncio.gather(self._saver.flush(), asyncio.to_thread(self._epoch.remove_older))
-
-    async def _queue_prompt(self) -> str | None:
-        """Queue the first prompt like any message, or return it for the command line."""
-        if not self._prompt or (self._state.session.mode == "local" and self._loop.takes_over):
-            return self._prompt
-        await self._courier.accept(Message(id=uuid.uuid4().hex, text=self._prompt))
-        return None
 
     async def _listen(self) -> None:
         make_runtime_root(self._socket.parent.parent)
@@ -172,7 +158,7 @@ class Host:
                 self._server.close()
                 try:
                     await self._listen()
-                    await self._adapter.remake_runtime_files()
+                    await self._driver.remake_runtime_files()
                 except (OSError, AgentsError):
                     log.exception("The socket could not be made again")
 
@@ -195,23 +181,16 @@ class Host:
     async def _as_writer(self, write: Callable[[], None]) -> None:
         """Another machine may have taken our silence for death. Then the session is theirs."""
         if await asyncio.to_thread(lambda: self._epoch.superseded):
-            self._cut_session_short()
+            self._driver.cut_short()
         else:
             await asyncio.to_thread(write)
 
-    def _cut_session_short(self) -> None:
-        self._cut_short = self._cut_short or not self._loop.stopping
-        self._loop.stop()
-
-    async def _end(self, stopped: bool) -> None:
-        session = replace(self._state.session, last_activity=now())
-        if self._cut_short:
-            ending = interrupted(session)
-        else:
-            ending = exited(session, self._loop.exit_code, "It was stopped." if stopped else None)
-            await self._courier.cancel_queued("the session ended")
-        self._notifier.tell_end(ending, stopped)
+    async def _save_the_rest(self) -> None:
         await asyncio.gather(self._terminal.journal.close(), self._chat.saver.flush())
+
+    async def _end(self, ending: Session) -> None:
+        self._notifier.tell_end(ending, stopped=ending.reason == STOPPED)
+        await self._save_the_rest()
         # On disk before it is told, so that whoever hears of the end can resume at once.
         self._ending = replace(ending, warnings=self._state.session.warnings)
         await self._saver.flush()

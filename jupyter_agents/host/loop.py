@@ -76,7 +76,6 @@ class Loop:
         await self._relaunch(mode, force)
 
     async def interrupt(self) -> None:
-        await self._courier.cancel_queued("you interrupted")
         await self._state.until(lambda: not self._courier.sending)
         await self._between_switches()
         session = self._state.session

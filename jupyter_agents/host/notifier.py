@@ -18,7 +18,7 @@ from ..model import Request, Session
 from ..notifications import Delivery, Kind, Notification
 from ..store.spool import Spool
 from .chat import Chat
-from .courier import Courier
+from .outbox import Outbox
 from .state import State
 
 # A status must last this long to be told. An agent reports one event in several steps.
@@ -30,13 +30,13 @@ FAREWELL_SECONDS = 15
 
 class Notifier:
     def __init__(
-        self, delivery: Delivery, spool: Spool, state: State, chat: Chat, courier: Courier
+        self, delivery: Delivery, spool: Spool, state: State, chat: Chat, outbox: Outbox
     ) -> None:
         self._delivery = delivery
         self._spool = spool
         self._state = state
         self._chat = chat
-        self._courier = courier
+        self._outbox = outbox
         self._sending: set[asyncio.Task[None]] = set()
         self._spooling = asyncio.Lock()
         self._watching = asyncio.gather(self._tell_needs(), self._tell_turns())
@@ -48,7 +48,7 @@ class Notifier:
             self._spawn(self._tell_cut_short(self._state.session, ending.reason or ""))
         elif not stopped and not self._state.lookers:
             kind: Kind = "failed" if ending.exit_code else "finished"
-            self._tell(kind, f"It exited with code {ending.exit_code}.")
+            self.tell(kind, f"It exited with code {ending.exit_code}.")
 
     async def flush(self) -> None:
         with suppress(TimeoutError):
@@ -69,12 +69,12 @@ class Notifier:
             if chat.requests:
                 await state.until(lambda: not (state.lookers and chat.requests))
                 if chat.requests:
-                    self._tell("needs_you", _summary(chat.requests[0]))
+                    self.tell("needs_you", _summary(chat.requests[0]))
             elif state.lookers:
                 await self._wait_is_over()
                 continue
             else:
-                self._tell("needs_you", state.session.reason or "It waits in its terminal.")
+                self.tell("needs_you", state.session.reason or "It waits in its terminal.")
                 await self._wait_is_over()
             await self._answered(chat.requests)
             self._spawn(self._in_spool(lambda: self._spool.withdraw(state.session.id)))
@@ -101,13 +101,13 @@ class Notifier:
             # A restart ended the turn, or a message is about to begin the next.
             if self._status == "starting" or await self._soon(lambda: self._status == "working"):
                 continue
-            await state.until(lambda: not self._courier.has_queued or self._status != "idle")
+            await state.until(lambda: not self._outbox.queue or self._status != "idle")
             if self._status in ("working", "waiting") or self._chat.requests or state.lookers:
                 continue
             if self._status == "idle" and state.session.reason:
-                self._tell("failed", state.session.reason)
+                self.tell("failed", state.session.reason)
             else:
-                self._tell("finished", state.session.last_line or "It is idle now.")
+                self.tell("finished", state.session.last_line or "It is idle now.")
 
     async def _soon(self, condition: Callable[[], object]) -> bool:
         with suppress(TimeoutError):
@@ -119,9 +119,9 @@ class Notifier:
         # Claimed even if there is nothing to tell, or a server would take this for a crash.
         ours = await asyncio.to_thread(self._spool.claim_end, session.id, session.host_pid)
         if ours and session.status in ("working", "waiting"):
-            self._tell("failed", reason)
+            self.tell("failed", reason)
 
-    def _tell(self, kind: Kind, body: str) -> None:
+    def tell(self, kind: Kind, body: str) -> None:
         notification = Notification.about(self._state.session, kind, body)
         self._spawn(self._in_spool(lambda: self._spool.put(notification)))
         if self._delivery.webhook:

@@ -60,6 +60,7 @@ class Terminal:
         self.journal = journal
         self.program: Program | None = None
         self.is_surplus: Callable[[bytes], bool] = lambda keys: False
+        self.on_theme: Callable[[Json], None] = lambda frame: None
         self.last_typed = 0.0
         self._state = state
         self._viewers: list[Viewer] = []
@@ -79,6 +80,11 @@ class Terminal:
             self._batch.append(shown)
             if self._echo_due or not self._batch_timer:
                 self._end_batch()
+
+    def repaint(self, cols: int, rows: int, snapshot: bytes) -> None:
+        """Become like another terminal, whose program has the size already."""
+        self._set_size(cols, rows)
+        self.show(b"\x18\x1bc\x1b[3J" + snapshot)
 
     def hand_over(self) -> None:
         """Ready the terminal for another program."""
@@ -158,6 +164,7 @@ class Terminal:
             case "theme":
                 theme = parse(_Theme, frame, "theme")
                 self.screen.set_theme(theme.foreground, theme.background)
+                self.on_theme(frame)
             case str():
                 pass  # from a later version
             case _:
@@ -174,6 +181,11 @@ class Terminal:
             self.resize(*size)
 
     def resize(self, cols: int, rows: int) -> None:
+        self._set_size(cols, rows)
+        if self.program:
+            self.program.resize(cols, rows)
+
+    def _set_size(self, cols: int, rows: int) -> None:
         self._flush()
         self.screen.resize(cols, rows)
         self.journal.resize(cols, rows)
@@ -181,8 +193,6 @@ class Terminal:
             viewer.stream.post({"type": "resize", "cols": cols, "rows": rows})
             # Terminals differ in how they wrap old lines again.
             viewer.outdate()
-        if self.program:
-            self.program.resize(cols, rows)
         self._state.update(cols=cols, rows=rows)
 
     def _end_batch(self) -> None:

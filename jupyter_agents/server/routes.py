@@ -28,6 +28,8 @@ _API: dict[str, type[RequestHandler]] = {
     f"_/sessions/{_PART}/clear": sessions.ClearHandler,
     "_/conversations": finding.PastConversationsHandler,
     "_/folders": finding.FoldersHandler,
+    "_/providers": finding.ProvidersHandler,
+    "_/specs": finding.ProviderSpecsHandler,
     "_/search": finding.SearchHandler,
     "_/push": devices.DevicesHandler,
     "_/push/remove": devices.RemovalHandler,

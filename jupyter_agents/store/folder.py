@@ -15,7 +15,7 @@ from ..errors import ConflictError, NotFoundError
 from ..model import ID_PATTERN, Session
 from ..paths import make_private, write_private
 from ..protocol import to_json
-from .record import Record
+from .record import Record, has_ended
 
 RECORD = "session.json"
 SCREEN = "screen"
@@ -70,19 +70,29 @@ class Stored:
         self.epoch = epoch
         self.folder = epoch.folder
         self.record = record
-        running = record.session.state == "running"
-        self.session: Session = record.observe(
-            time.time() - epoch.path.stat().st_mtime if running else 0
+        self.far = record.request is not None
+        self._held = not has_ended(record.session) and record.is_held(
+            time.time() - epoch.path.stat().st_mtime
         )
+        self.session: Session = record.observe(self._held)
 
     @property
     def ended(self) -> bool:
-        return self.session.state in ("exited", "interrupted")
+        return has_ended(self.session)
 
     @property
     def answers(self) -> bool:
         """Whether there is a host worth calling."""
-        return self.session.state == "running" and not self.record.owner.silence
+        return self._held and self.record.owner.here and not self.record.owner.silence
+
+    @property
+    def elsewhere(self) -> bool:
+        """Whether a host on another machine that shares this store has it."""
+        return self._held and not self.record.owner.here
+
+    @property
+    def lacks_mirror(self) -> bool:
+        return self.far and not self.ended and not self._held
 
 
 class SessionFolder:

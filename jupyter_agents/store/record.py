@@ -10,11 +10,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..errors import ConflictError
-from ..model import Json, Session
+from ..model import Json, Session, Start
 from ..protocol import VERSION
 from ..terminal.processes import machine_id, start_time
 
 FORMAT = 1
+STOPPED = "It was stopped."
 HEARTBEAT_SECONDS = 10
 HEARTBEAT_LAPSE_SECONDS = 60
 
@@ -77,6 +78,8 @@ class Record(Struct, kw_only=True):
     agent_title: str = ""
     began_remote: bool = False
     memory: Json = {}
+    # How a far session was asked for. Its `owner` is then only its mirror.
+    request: Start | None = None
 
     @classmethod
     def decode(cls, data: bytes) -> "Record":
@@ -96,22 +99,34 @@ class Record(Struct, kw_only=True):
             return self.session.title
         return self.agent_title or self.session.agent
 
-    def observe(self, heartbeat_age: float) -> Session:
+    def is_held(self, heartbeat_age: float) -> bool:
+        """Whether its owner lives, as far as can be told from here."""
+        owner = self.owner
+        return owner.alive if owner.here else heartbeat_age < HEARTBEAT_LAPSE_SECONDS
+
+    def observe(self, held: bool) -> Session:
         """The session as it is now: the record may be a dead host's last word."""
         session, owner = self.session, self.owner
-        if session.state != "running":
+        if has_ended(session):
             return session
-        if owner.alive:
+        if held and owner.here:
             silence = owner.silence
             return replace(session, status="unknown", reason=silence) if silence else session
-        if not owner.here and heartbeat_age < HEARTBEAT_LAPSE_SECONDS:
+        if held:
             reason = f"It runs on another machine ({owner.hostname})."
-            return replace(session, state="unreachable", status="unknown", reason=reason)
-        return interrupted(session)
+        elif self.request:
+            reason = f"Connecting to {session.provider}."
+        else:
+            return interrupted(session)
+        return replace(session, state="unreachable", status="unknown", reason=reason)
 
 
 class _Versioned(Struct):
     format: int
+
+
+def has_ended(session: Session) -> bool:
+    return session.state in ("exited", "interrupted")
 
 
 def exited(session: Session, code: int | None, reason: str | None = None) -> Session:

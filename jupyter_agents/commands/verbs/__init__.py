@@ -17,6 +17,7 @@ from . import (
     rm,
     run,
     send,
+    setup,
     show,
     stop,
 )
@@ -39,6 +40,7 @@ VERBS = {
     "clear": clear,
     "rm": rm,
     "prune": prune,
+    "setup": setup,
     "doctor": doctor,
 }
 

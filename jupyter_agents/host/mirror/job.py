@@ -1,0 +1,86 @@
+"""The scheduler's job in which a far session runs, if it has one."""
+
+import asyncio
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ...errors import AgentsError
+from ...model import Json, Session, timestamp
+from ...providers.contract import Job, Provider
+from ...store.record import interrupted
+from ..driver import Parts
+
+# How old the scheduler's word may be: while we wait for a change, and while the job runs.
+WAITING_AGE_SECONDS = 2
+RUNNING_AGE_SECONDS = 60
+WARNING_SECONDS = 10 * 60
+
+
+class SessionJob:
+    def __init__(self, provider: Provider, cache: Path, parts: Parts) -> None:
+        self._provider = provider
+        self._cache = cache
+        self._parts = parts
+        self._state = parts.state
+        self._log = parts.outbox.folder.path / "job.log"
+        self._began = time.monotonic()
+
+    @property
+    def id(self) -> str | None:
+        return self._state.session.job
+
+    async def submit(self, order: Json) -> None:
+        self._log.unlink(missing_ok=True)
+        self._log.touch(0o600)
+        job = await self._provider.submit(order, self._log)
+        self._state.update(state="pending", job=job, job_ends=None, reason="The job is submitted.")
+
+    async def look(self, max_age: float = WAITING_AGE_SECONDS) -> Job | None:
+        if not self.id:
+            return None
+        if self._state.session.state == "pending":
+            # The longer the wait, the less a few seconds matter.
+            max_age = min(max(max_age, (time.monotonic() - self._began) / 10), RUNNING_AGE_SECONDS)
+        job = await self._provider.job(self.id, self._cache, max_age)
+        ends = timestamp(datetime.fromtimestamp(job.ends, UTC)) if job.ends else None
+        self._state.update(job_ends=ends)
+        return job
+
+    async def cancel(self) -> None:
+        if self.id:
+            await self._provider.cancel(self.id)
+            self._began = time.monotonic()
+
+    async def watch_time(self) -> None:
+        """Warn once before the job's time is up. Never returns."""
+        while True:
+            with suppress(AgentsError):
+                job = await self.look(RUNNING_AGE_SECONDS)
+                if job and job.ends and job.ends - time.time() < WARNING_SECONDS:
+                    self._warn(job.ends - time.time())
+            await asyncio.sleep(RUNNING_AGE_SECONDS)
+
+    def explain(self, ending: Session, job: Job) -> Session:
+        """The session's end, with what the job knows of it."""
+        ending = replace(ending, job_ends=None)
+        with suppress(OSError, IndexError):
+            said = self._log.read_text(errors="replace").strip().splitlines()[-1]
+            if job.reason == "failed":
+                return replace(interrupted(ending), reason=f"Job {self.id} failed: {said}")
+        if ending.state == "interrupted":
+            return replace(ending, reason=f"Job {self.id} has ended: {job.reason or 'it is gone'}.")
+        return ending
+
+    def _warn(self, seconds: float) -> None:
+        text = (
+            f"Job {self.id} has {max(1, round(seconds / 60))} min left or less."
+            " After that, Resume goes on in a new job."
+        )
+        self._state.warn("job", text)
+        if self._state.record.memory.get("warned_of") != self.id:
+            self._state.record.memory["warned_of"] = self.id
+            self._parts.notifier.tell("walltime", text)

@@ -1,0 +1,89 @@
+"""The messages that a host has taken, and what has become of each."""
+
+import asyncio
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from ..errors import TooManyError, UnavailableError
+from ..model import MAX_QUEUED_MESSAGES, Message
+from ..store import outbox
+from ..store.folder import OUTBOX, Epoch
+from .chat import Chat
+from .state import State
+
+
+class Outbox:
+    def __init__(self, epoch: Epoch, chat: Chat, state: State) -> None:
+        """Copy what earlier epochs hold. Blocks."""
+        self.folder = epoch.folder
+        self.messages = outbox.read(epoch.folder.newest(OUTBOX))
+        self.queue = {m.id: m for m in self.messages.values() if m.state == "queued"}
+        # Held from a look at a message until its change is on disk.
+        self.lock = asyncio.Lock()
+        self._path = epoch.path / OUTBOX
+        self._chat = chat
+        self._state = state
+        draft = epoch.path / f".draft-{OUTBOX}"
+        outbox.append(draft, self.messages.values())
+        draft.rename(self._path)
+
+    @property
+    def undelivered(self) -> list[Message]:
+        return outbox.undelivered(self.messages)
+
+    @property
+    def first(self) -> Message | None:
+        return next(iter(self.queue.values()), None)
+
+    async def accept(self, message: Message) -> Message:
+        async with self.lock:
+            if message.id not in self.messages:
+                if len(self.queue) >= MAX_QUEUED_MESSAGES:
+                    raise TooManyError(
+                        f"{MAX_QUEUED_MESSAGES} messages are queued already. Cancel some, or wait."
+                    )
+                await self.commit(message)
+            return self.messages[message.id]
+
+    async def cancel(self, message_id: str) -> None:
+        async with self.lock:
+            await self.commit(outbox.cancelled(self.messages, message_id))
+
+    async def cancel_queued(self, why: str, only: set[str] | None = None) -> None:
+        async with self.lock:
+            for message in [m for m in self.queue.values() if not m.sent]:
+                if only is None or message.id in only:
+                    self._chat.notice(f"Not sent, because {why}:\n\n{message.text}")
+                    await self.settle(replace(message, state="cancelled", text="", reason=None))
+
+    def hold(self, reason: str) -> None:
+        """Say why the queue does not move."""
+        if (first := self.first) and first.reason != reason:
+            self._apply(replace(first, reason=reason))
+
+    async def commit(self, message: Message) -> None:
+        """A change that counts only once it is on disk."""
+        await self._write(message)
+        self._apply(message)
+
+    async def settle(self, message: Message) -> None:
+        """A change that has happened, whether or not the disk takes it."""
+        self._apply(message)
+        with suppress(UnavailableError):
+            await self._write(message)
+
+    async def _write(self, message: Message) -> None:
+        try:
+            await asyncio.to_thread(outbox.append, self._path, [message])
+        except OSError as error:
+            raise UnavailableError(f"The message cannot be saved: {error.strerror}.") from None
+
+    def _apply(self, message: Message) -> None:
+        self.messages[message.id] = message
+        if message.state == "queued":
+            self.queue[message.id] = message
+        else:
+            self.queue.pop(message.id, None)
+        self._chat.followers.tell({"type": "message", "message": message})
+        self._state.wake()

@@ -1,0 +1,118 @@
+"""Sessions in Slurm jobs. The nodes share the user's home with this machine."""
+
+import asyncio
+import os
+import shlex
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ..errors import InvalidError, UnavailableError
+from ..model import Json
+from ..paths import open_private
+from ..protocol import to_json
+from .contract import BRIDGE_MODULE, Job, Provider
+
+COMMAND_SECONDS = 60
+# All that a job inherits. Its login shell gives the rest.
+_PASSED_ON = (
+    *("HOME", "USER", "LOGNAME", "SHELL", "PATH", "LANG", "SLURM_CONF"),
+    *("JUPYTER_CONFIG_DIR", "JUPYTER_AGENTS_DATA_DIR", "JUPYTER_AGENTS_RUNTIME_DIR"),
+)
+_WAITING = ("PENDING", "CONFIGURING", "SUSPENDED", "REQUEUED", "REQUEUE_HOLD", "RESV_DEL_HOLD")
+
+
+class Slurm(Provider, kw_only=True):
+    partition: str = ""
+    gpus: int | str = ""
+    time: int | str = ""
+    # More arguments for sbatch.
+    options: list[str] = msgspec.field(default_factory=list)
+
+    launch_options = ("partition", "gpus", "time")
+    shares_files = True
+    schedules = True
+
+    def reach(self, argv: list[str], job: str | None) -> list[str]:
+        # With no job, the shared home has all that is left of a session.
+        step = ["srun", f"--jobid={job}", "-N1", "-n1", "--overlap", "--unbuffered"] if job else []
+        return [*step, *argv]
+
+    async def submit(self, order: Json, log: Path) -> str:
+        chosen = {name: getattr(self, name) for name in self.launch_options}
+        flags = [f"--{name}={value}" for name, value in chosen.items() if value not in ("", 0, "0")]
+        program = shlex.join(self.far_python("-P", "-m", BRIDGE_MODULE, "job"))
+        # The order is one line of JSON, which a quoted here-document passes on untouched.
+        script = f"#!/bin/sh\nexec {program} <<'END'\n{to_json(order).decode()}\nEND\n"
+        argv = [
+            *("sbatch", "--parsable", "--no-requeue", "--job-name=jupyter-agents"),
+            *(f"--chdir={Path.home()}", f"--output={str(log).replace('%', '%%')}"),
+            *self.options,
+            *flags,
+        ]
+        try:
+            reply = await asyncio.to_thread(_run, argv, script)
+        except UnavailableError as error:
+            raise InvalidError(f"Slurm did not take the job. {error}") from None
+        return reply.split()[-1].partition(";")[0]
+
+    async def job(self, job: str, cache: Path, max_age: float) -> Job:
+        # A list from before the job was submitted says nothing of it.
+        for age in max_age, 0:
+            for line in (await asyncio.to_thread(_queue, cache / "squeue", age)).splitlines():
+                if line.startswith(f"{job}|"):
+                    return _parse_job(line)
+        return Job("ended")
+
+    async def cancel(self, job: str) -> None:
+        await asyncio.to_thread(_run, ["scancel", "--quiet", job])
+
+
+def _parse_job(line: str) -> Job:
+    _, state, ends, reason = line.split("|", 3)
+    if state in _WAITING:
+        return Job("pending", state.lower() if reason == "None" else reason)
+    if state == "RUNNING":
+        return Job("running", ends=float(ends) if ends.isdecimal() else None)
+    return Job("ended", "its time was up" if reason == "TimeLimit" else state.lower())
+
+
+def _queue(cache: Path, max_age: float) -> str:
+    """All of the user's jobs. Of the sessions that ask at one time, one asks the scheduler."""
+    import fcntl  # Windows lacks it, and must be able to load us.
+
+    oldest = time.time() - max_age
+    with open(cache, "r+", opener=open_private) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        taken, _, listing = file.read().partition("\n")
+        with suppress(ValueError):
+            if float(taken) >= oldest:
+                return listing
+        taken = str(time.time())
+        listing = _run(["squeue", "--me", "--noheader", "--states=all", "--format=%i|%T|%e|%r"])
+        file.seek(0)
+        file.write(f"{taken}\n{listing}")
+        file.truncate()
+        return listing
+
+
+def _run(argv: list[str], script: str = "") -> str:
+    env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    try:
+        done = subprocess.run(
+            argv,
+            input=script,
+            env=env | {"SLURM_TIME_FORMAT": "%s"} if argv[0] == "squeue" else env,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=COMMAND_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise UnavailableError(f"{argv[0]} cannot be run: {error}") from None
+    if done.returncode:
+        raise UnavailableError(" ".join(done.stderr.split()) or f"{argv[0]} failed.")
+    return done.stdout
