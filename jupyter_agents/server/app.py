@@ -44,7 +44,7 @@ class AgentsApp(ExtensionApp):
         if self._caretaker:
             self._caretaker.stop()
 
-    def current_activity(self) -> list[str]:  # type: ignore[override]
+    def current_activity(self) -> list[str]:
         """While this is not empty, `shutdown_no_activity_timeout` does not stop the server."""
         return self._caretaker.active if self._caretaker else []
 

@@ -1,6 +1,7 @@
 """What all handlers share: who may call them, how much they read, and how they answer."""
 
 import json
+import re
 from collections.abc import Awaitable, Callable
 from functools import wraps
 from types import TracebackType
@@ -21,33 +22,40 @@ Verb = TypeVar("Verb", bound=Callable[..., Awaitable[None]])
 # JSON may spend six bytes on one.
 JSON_SWELL = 6
 ENVELOPE_BYTES = 64 * 1024
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
-def needs(action: Literal["read", "execute"]) -> Callable[[Verb], Verb]:
+def needs(
+    action: Literal["read", "execute"], login: Callable[[Any], Any] = web.authenticated
+) -> Callable[[Verb], Verb]:
     """Let through only a user who is logged in, and has this right on the resource `agents`."""
 
     def guard(verb: Verb) -> Verb:
         @wraps(verb)
-        async def unless_refused(handler: "RestHandler", *args: str) -> None:
+        async def unless_refused(handler: "Handler", *args: str) -> None:
             if not handler.refused:
                 await verb(handler, *args)
 
-        return cast(Verb, web.authenticated(authorized(action)(unless_refused)))
+        return cast(Verb, login(authorized(action)(unless_refused)))
 
     return guard
 
 
 def decode(text: str | bytes | bytearray) -> object:
+    """Half a character, as JavaScript leaves when it cuts an emoji, becomes U+FFFD."""
     try:
-        return json.loads(text)
+        plain = json.dumps(json.loads(text), ensure_ascii=False)
+        return json.loads(_SURROGATE.sub("\ufffd", plain))
     except (ValueError, RecursionError) as error:
         raise InvalidError(f"That is not valid JSON: {error}") from None
 
 
 class Handler(JupyterHandler):
-    """Answers an AgentsError with its status and its message."""
+    """Answers every error in JSON, and an AgentsError with its own status."""
 
     auth_resource = "agents"
+    # Whether the request has had its answer before its verb was reached.
+    refused = False
 
     @property
     def client(self) -> Client:
@@ -69,7 +77,7 @@ class Handler(JupyterHandler):
         elif isinstance(error, OSError):
             self.write_failure(503, f"The system refused: {error}")
         else:
-            super().write_error(status_code, **kwargs)
+            APIHandler.write_error(cast(APIHandler, self), status_code, **kwargs)
 
     def write_failure(self, status: int, message: str) -> None:
         body = to_json({"message": message, "reason": None})
@@ -87,7 +95,6 @@ class RestHandler(Handler, APIHandler):
     too_large = (
         f"The request is too large. A message may hold {MAX_MESSAGE_BYTES >> 10} kB at most."
     )
-    refused = False
 
     async def prepare(self) -> None:  # type: ignore[override]
         self.received = bytearray()

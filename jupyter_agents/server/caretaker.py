@@ -53,11 +53,13 @@ class Caretaker:
     async def _make_round(self) -> None:
         sessions = await self._client.sessions()
         await self._tell_crashes(sessions)
-        self.active = [session.id for session in sessions if session.status == "working"]
+        active = [session.id for session in sessions if session.status == "working"]
         try:
-            self.active += await self._counting_waits(sessions)
+            active += await self._counting_waits(sessions)
         finally:
-            if self.active:
+            # A broken settings file must not get working agents culled.
+            self.active = active
+            if active:
                 self._on_activity()
 
     async def _tell_crashes(self, sessions: list[Session]) -> None:

@@ -1,17 +1,15 @@
 """The phone's page, and the files that it loads."""
 
 import gzip
-import html
 import mimetypes
 import re
 from functools import lru_cache
 from pathlib import Path
 
-from jupyter_server.auth.decorator import allow_unauthenticated, authorized
-from tornado import web
+from jupyter_server.auth.decorator import allow_unauthenticated
 
 from ..errors import NotFoundError, UnavailableError
-from .base import Handler
+from .base import Handler, needs
 
 STATIC = Path(__file__).parent / "static"
 SHELL = "index.html"
@@ -43,16 +41,14 @@ class _StrictHandler(Handler):
 
 
 class PageHandler(_StrictHandler):
-    @web.authenticated
-    @authorized("read")
+    @needs("read")
     async def get(self) -> None:
         if not (STATIC / SHELL).is_file():
             raise UnavailableError("The page has not been built. Install jupyter_agents again.")
-        values = {"base_url": self.base_url, "xsrf": self.xsrf_token.decode()}
-        shell = (STATIC / SHELL).read_text(encoding="utf-8")
+        self.xsrf_token  # noqa: B018 - reading it sets the cookie that the page sends back
         self.set_header("Cache-Control", "no-store")
         self.set_header("Referrer-Policy", "same-origin")
-        self.write(re.sub(r"{{(base_url|xsrf)}}", lambda at: html.escape(values[at[1]]), shell))
+        self.write((STATIC / SHELL).read_bytes())
 
 
 class SlashHandler(_StrictHandler):

@@ -82,7 +82,7 @@ class InputHandler(RestHandler):
 
     @needs("execute")
     async def post(self, session_id: str) -> None:
-        await self.client.input(session_id, self.body(Keys).data.encode(errors="replace"))
+        await self.client.input(session_id, self.body(Keys).data.encode())
         self.set_status(204)
 
 

@@ -6,7 +6,7 @@ from contextlib import aclosing, closing, suppress
 from typing import Annotated, Any
 
 from jupyter_core.utils import ensure_async
-from jupyter_server.auth.decorator import authorized, ws_authenticated
+from jupyter_server.auth.decorator import ws_authenticated
 from jupyter_server.base.websocket import WebSocketMixin
 from msgspec import Meta, Struct
 from tornado import web
@@ -15,7 +15,7 @@ from tornado.websocket import WebSocketClosedError, WebSocketHandler
 from ..errors import AgentsError, InvalidError, TooManyError
 from ..model import MAX_INPUT_BYTES, Id, Json, parse
 from ..protocol import Frame, to_json
-from .base import ENVELOPE_BYTES, Handler, decode
+from .base import ENVELOPE_BYTES, Handler, decode, needs
 
 MAX_SUBSCRIPTIONS = 200
 
@@ -29,7 +29,7 @@ class Looking(Struct):
     session: Id | None = None
 
 
-class Socket(WebSocketMixin, WebSocketHandler, Handler):  # type: ignore[misc]
+class Socket(WebSocketMixin, WebSocketHandler, Handler):
     """Runs named tasks for as long as it is open."""
 
     def initialize(self) -> None:
@@ -86,8 +86,7 @@ class Socket(WebSocketMixin, WebSocketHandler, Handler):  # type: ignore[misc]
 class TerminalSocket(Socket):
     max_message_size = MAX_INPUT_BYTES
 
-    @ws_authenticated
-    @authorized("execute")
+    @needs("execute", ws_authenticated)
     async def get(self, session_id: str) -> None:  # type: ignore[override]
         self._link = await self.client.terminal(session_id)
         with closing(self._link):
@@ -104,8 +103,7 @@ class TerminalSocket(Socket):
 class EventsSocket(Socket):
     max_message_size = ENVELOPE_BYTES
 
-    @ws_authenticated
-    @authorized("read")
+    @needs("read", ws_authenticated)
     async def get(self) -> None:  # type: ignore[override]
         # Someone who may only watch must not silence the notifications of those who can answer.
         self._can_answer = await ensure_async(

@@ -2,15 +2,16 @@
 
 import asyncio
 import json
+import re
 import secrets
 import socket
 import subprocess
 import sys
 import time
-import urllib.error
-import urllib.request
+from contextlib import closing
 from dataclasses import dataclass
 from email.message import Message
+from http.client import HTTPConnection
 
 import pytest
 from tornado.httpclient import HTTPRequest
@@ -39,23 +40,22 @@ class Reply:
         return json.loads(self.body) if self.body else None
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *args):
-        return None
-
-
 def fetch(method, url, body=None, headers=None):
     """One request, whatever its status. A body that is not bytes is sent as JSON."""
     if body is not None and not isinstance(body, bytes):
         body = json.dumps(body).encode()
-    request = urllib.request.Request(url, body, headers or {}, method=method)
-    opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({}))
-    try:
-        response = opener.open(request, timeout=PATIENCE)
-    except urllib.error.HTTPError as error:
-        response = error
-    with response:
+    _, _, host, path = url.split("/", 3)
+    with closing(HTTPConnection(host, timeout=PATIENCE)) as connection:
+        connection.request(method, "/" + path, body, headers or {})
+        response = connection.getresponse()
         return Reply(response.status, response.headers, response.read())
+
+
+def multipart(name, content):
+    """The body and the header of an upload."""
+    head = f'--edge\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
+    body = head.encode() + content + b"\r\n--edge--\r\n"
+    return body, {"Content-Type": "multipart/form-data; boundary=edge"}
 
 
 class Socket:
@@ -119,6 +119,10 @@ class Server:
     @property
     def log(self):
         return self._log.read_text(errors="replace")
+
+    @property
+    def tracebacks(self):
+        return re.findall(r"Traceback.*(?:\n    .*)*", self.log)
 
     def start(self):
         """Start, or start again on the same port, with the sandbox's environment as it is now."""

@@ -1,0 +1,79 @@
+"""What keeps a server running, and what it clears away by itself."""
+
+from jupyter_agents.model import Start
+from jupyter_agents.server.activity import Waits
+from tests.support.server import fetch
+from tests.support.waiting import session_has, until
+
+# Jupyter asks itself only once a minute whether to stop. This has it ask often, once told to.
+CONFIG = """
+import os
+from jupyter_server.serverapp import ServerApp
+from tornado.ioloop import PeriodicCallback
+
+def ask_often(app):
+    def ask():
+        if os.path.exists("begin"):
+            app.shutdown_no_activity()
+    PeriodicCallback(ask, 100).start()
+
+ServerApp.init_shutdown_no_activity = ask_often
+c.ServerApp.shutdown_no_activity_timeout = 1
+"""
+
+
+async def test_work_and_a_limited_wait_keep_the_server_running(sandbox, start_server, receiver):
+    (sandbox.config / "jupyter_server_config.py").write_text(CONFIG)
+    sandbox.configure(**receiver.settings, waiting_minutes=0.1)
+    server = start_server()
+    script = r"until [ -e done ]; do echo .; sleep 0.2; done; printf '\a'; cat"
+    server.api("POST", "sessions", {"agent": "command", "args": ["sh", "-c", script]})
+    server.api("POST", "sessions", {"agent": "command", "args": ["cat"]})
+
+    def last_activity():
+        return fetch("GET", f"{server.url}api/status", headers=server.headers).json["last_activity"]
+
+    async def is_active():
+        before = last_activity()
+        await until(last_activity, lambda time: time > before)
+
+    await is_active()
+    (sandbox.home / "begin").touch()
+    await is_active()
+    await is_active()
+    (sandbox.work / "done").touch()
+
+    def poll():
+        try:
+            server.api("GET", "sessions")
+        except OSError:
+            return "stopped"
+
+    await until(poll)
+    assert server.process.wait() == 0
+    assert [hook["kind"] for hook in receiver.hooks()] == ["needs_you", "expiring"]
+
+
+def test_each_wait_has_its_own_time_and_one_notice():
+    waits, hour = Waits(), 3600
+    first, second = frozenset(["first"]), frozenset(["second"])
+    waits.update({"a": first, "b": first}, 0)
+    waits.update({"a": first, "b": second}, 1000)
+    assert waits.take_notices(hour, 2999) == {}
+    assert waits.take_notices(hour, 3000) == {"a": 600}
+    assert waits.take_notices(hour, 3001) == {}
+    assert waits.counting(hour, 3599) == ["a", "b"]
+    assert waits.counting(hour, 3600) == ["b"]
+    assert (waits.counting(0, 3600), waits.take_notices(0, 3600)) == ([], {})
+    waits.update({}, 5000)
+    waits.update({"a": first}, 5001)
+    assert waits.counting(hour, 5001) == ["a"]
+
+
+async def test_a_server_removes_expired_sessions_by_its_own_setting(client, start_server):
+    await client.start(Start(agent="command", args=["true"], id="ended"))
+    await client.start(Start(agent="command", args=["cat"], id="running"))
+    await session_has(client, "ended", state="exited")
+    server = start_server(options=["--Agents.expire_after_days=0", "--Agents.offered=shell"])
+    await until(client.sessions, lambda sessions: [s.id for s in sessions] == ["running"])
+    assert [spec["name"] for spec in server.api("GET", "specs")] == ["shell"]

@@ -1,0 +1,98 @@
+"""The OpenAPI file against the handlers, and against a real agent's whole session."""
+
+import re
+
+import pytest
+from openapi_spec_validator import validate
+
+from jupyter_agents import model
+from jupyter_agents.server import chat, sessions
+from tests.support import openapi
+from tests.support.routes import guarded_routes
+from tests.support.server import multipart
+from tests.support.waiting import until
+
+
+def test_the_file_lists_exactly_the_public_routes():
+    validate(openapi.document())
+    served = {
+        (route.method, route.path("X").removeprefix("api/agents"))
+        for route in guarded_routes()
+        if route.is_api and "/_/" not in route.pattern
+    }
+    assert served == {(verb, re.sub(r"{\w+}", "X", path)) for verb, path in openapi.operations()}
+
+
+@pytest.mark.parametrize("name", openapi.document()["components"]["schemas"])
+def test_a_schema_has_the_fields_of_its_type(name):
+    kind = (vars(model) | vars(chat) | vars(sessions))[name]
+    schema = openapi.document()["components"]["schemas"][name]
+    assert set(schema["properties"]) == set(kind.__struct_fields__)
+
+
+async def test_every_route_answers_as_the_file_says(sandbox, claude, server):
+    api = openapi.CheckedApi(server)
+    route = "sessions/one"
+
+    async def has(**fields):
+        return await until(lambda: api("GET", route), lambda now: fields.items() <= now.items())
+
+    assert {"claude", "shell"} <= {
+        spec["name"] for spec in api("GET", "specs") if spec["available"]
+    }
+    api("GET", route, status=404)
+    start = {"agent": "claude", "id": "one", "cwd": "."}
+    session = api("POST", "sessions", start, 201)
+    assert session["cwd"] == str(sandbox.work)
+    assert api("POST", "sessions", start, 201)["pid"] == session["pid"]
+    assert len(api("GET", "sessions")) == 1
+    assert api("PATCH", route, {"title": "Plots"})["title"] == "Plots"
+    await has(status="idle")
+
+    events = await server.socket("events")
+    await events.send({"type": "subscribe", "session": "one", "after": 0})
+    body, headers = multipart("../notes é.txt", b"attached words")
+    attachment = api("POST", f"{route}/attachments", body, 201, headers)["id"]
+    message = {"id": "first", "text": "run: touch made", "attachments": [attachment]}
+    api("POST", f"{route}/messages", message)
+    request = (await events.next("request"))["request"]
+    assert api("GET", f"{route}/requests") == [request]
+    assert api("POST", f"{route}/messages", message)["state"] == "delivered"
+    assert "attached words" in str(claude.requests[-1])
+
+    api("POST", f"{route}/messages", {"id": "a/b c", "text": "say: never"})
+    assert [queued["id"] for queued in api("GET", f"{route}/messages")] == ["a/b c"]
+    api("DELETE", f"{route}/messages/a%2Fb%20c", status=204)
+    assert api("POST", f"{route}/mode", {"mode": "remote"}, 202)["pending_mode"] == "remote"
+    api("POST", f"{route}/requests/{request['id']}", {"decision": "allow"}, 204)
+    api("POST", f"{route}/requests/{request['id']}", {"decision": "allow"}, 409)
+    await events.next("item", lambda event: event["item"].get("state") == "done")
+    assert (sandbox.work / "made").exists()
+    await has(mode="remote", status="idle")
+
+    api("POST", f"{route}/messages", {"id": "last", "text": "hold: gate"})
+    await until(lambda: claude.holding("gate"))
+    api("POST", f"{route}/interrupt", status=204)
+    await has(status="idle")
+    page = api("GET", f"{route}/conversation")
+    assert {"user", "tool", "assistant"} <= {item["kind"] for item in page["items"]}
+    assert api("GET", f"{route}/conversation?before=1&limit=5")["items"] == page["items"][:1]
+    assert not api("GET", f"{route}/conversation?after={page['seq']}")["items"]
+    [hit] = server.api("GET", "_/search?q=HOLD+gate")
+    assert (hit["session"], hit["item"]["text"]) == ("one", "hold: gate")
+    [past] = server.api("GET", "_/conversations?agent=claude&cwd=")
+    assert past["id"] == api("GET", route)["conversation_id"]
+
+    assert api("POST", f"{route}/stop")["state"] == "exited"
+    api("POST", f"{route}/input", {"data": "a"}, 409)
+    assert api("POST", f"{route}/resume")["state"] == "running"
+    assert api("POST", f"{route}/mode", {"mode": "local", "force": True})["mode"] == "local"
+    await has(status="idle")
+    api("POST", f"{route}/input", {"data": "a draft"}, 204)
+    await until(lambda: "a draft" in api("GET", f"{route}/screen?scrollback=1")["text"])
+    api("DELETE", route, status=204)
+    assert api("GET", "sessions") == []
+
+    sockets = {("GET", "/events"), ("GET", "/sessions/{id}/terminal")}
+    assert api.succeeded == set(openapi.operations()) - sockets
+    assert not server.tracebacks
