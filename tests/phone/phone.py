@@ -1,0 +1,93 @@
+"""A phone, and what the person who holds it does."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from playwright.async_api import expect
+
+from jupyter_agents.model import Item, now
+from jupyter_agents.store import item_log
+from jupyter_agents.store.folder import CHAT, SessionFolder
+from tests.support.waiting import until
+
+AXE = Path(__file__).parents[2] / "labextension/node_modules/axe-core/axe.min.js"
+PROFILE = {
+    "viewport": {"width": 360, "height": 740},
+    "device_scale_factor": 2,
+    "is_mobile": True,
+    "has_touch": True,
+}
+_FINDINGS = """async () => (await axe.run({resultTypes: ['violations']})).violations
+    .filter(finding => ['serious', 'critical'].includes(finding.impact))
+    .flatMap(finding => finding.nodes.map(node => `${node.html}: ${node.failureSummary}`))"""
+_FRAMES = "html, body, main, .ja-chat, .ja-scroll, .ja-page, .ja-card-body"
+_TOO_WIDE = """frames => frames
+    .filter(frame => frame.scrollWidth > Math.min(frame.clientWidth, 360))
+    .map(frame => frame.className || frame.tagName)"""
+
+
+class Phone:
+    def __init__(self, page, server, wire):
+        self.page = page
+        self.server = server
+        self.wire = wire
+        self.home = f"http://127.0.0.1:{wire.port}{server.base_url}agents/"
+        self.card = page.locator(".ja-card")
+        self.field = page.get_by_label("Message", exact=True)
+
+    async def api(self, method, route, body=None):
+        # In a thread, since the wire needs the loop.
+        return await asyncio.to_thread(self.server.api, method, route, body)
+
+    async def start(self, agent="claude", **fields):
+        return (await self.api("POST", "sessions", {"agent": agent, **fields}))["id"]
+
+    async def session_has(self, session, **fields):
+        return await until(
+            lambda: self.api("GET", f"sessions/{session}"),
+            lambda found: fields.items() <= found.items(),
+        )
+
+    async def with_history(self, items, **fields):
+        """An ended session whose conversation is `items`: the fields of each."""
+        session = await self.start(**fields)
+        await self.api("POST", f"sessions/{session}/stop")
+        chat = SessionFolder(self.server.sandbox.data, session).newest(CHAT)
+        numbered = (
+            Item(id=f"old-{index}", index=index, seq=index + 1, time=now(), **item)
+            for index, item in enumerate(items)
+        )
+        item_log.append(chat, 0, numbered)
+        return session
+
+    async def open(self, path=""):
+        await self.page.goto(f"{self.home}{path}?token={self.server.token}")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    async def tap(self, name):
+        await self.button(name).tap()
+
+    async def send(self, text):
+        await self.field.fill(text)
+        await self.tap("Send")
+
+    def items(self, kind, text=None):
+        return self.page.locator(f".ja-item[data-kind={kind}]", has_text=text)
+
+    async def shows(self, text):
+        await expect(self.page.get_by_text(text).first).to_be_visible()
+
+    async def review(self, name):
+        """Check the screen in both themes. With SCREENSHOTS=FOLDER, keep pictures of it."""
+        await self.page.evaluate(AXE.read_text())
+        for scheme in "dark", "light":
+            await self.page.emulate_media(color_scheme=scheme)
+            if folder := os.environ.get("SCREENSHOTS"):
+                await self.page.screenshot(
+                    path=f"{folder}/{name}-{scheme}.png", animations="disabled"
+                )
+            assert await self.page.evaluate(_FINDINGS) == []
+        assert await self.page.locator(_FRAMES).evaluate_all(_TOO_WIDE) == []

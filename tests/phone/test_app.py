@@ -1,0 +1,134 @@
+"""The page around the chat: its weight, its list, its terminal, and its ways out of trouble."""
+
+import asyncio
+import os
+import signal
+
+from playwright.async_api import expect
+
+from tests.support.waiting import until
+
+MAX_FIRST_LOAD_BYTES = 100_000
+SET_HIDDEN = """hidden => {
+    Object.defineProperty(document, 'hidden', {value: hidden, configurable: true});
+    document.dispatchEvent(new Event('visibilitychange'));
+}"""
+
+
+async def test_the_first_load_is_light_and_installable(phone):
+    page = phone.page
+    await phone.open()
+    await phone.shows("No sessions yet.")
+    await page.wait_for_function("() => navigator.serviceWorker.controller")
+    devtools = await page.context.new_cdp_session(page)
+    errors = (await devtools.send("Page.getInstallabilityErrors"))["installabilityErrors"]
+    assert {error["errorId"] for error in errors} <= {"in-incognito"}
+    assert (await devtools.send("Page.getAppManifest"))["manifest"]["startUrl"] == phone.home
+    print(f"The first load is {phone.wire.downloaded} bytes on the wire.")
+    assert phone.wire.downloaded <= MAX_FIRST_LOAD_BYTES
+    assert page.url == phone.home
+
+
+async def test_the_list_and_a_sessions_menu(phone):
+    page = phone.page
+    asks = await phone.start(title="Fit the model", mode="remote")
+    talks = await phone.start(title="Clean the data", mode="remote")
+    await phone.start("shell", title="Shell")
+    await phone.open()
+    titles = page.locator(".ja-session-title")
+    await expect(titles).to_have_text(["Shell", "Clean the data", "Fit the model"])
+
+    for session, text in (
+        (asks, "say: May I? ;; run: touch x"),
+        (talks, "say: All 12 files are clean."),
+    ):
+        await phone.api("POST", f"sessions/{session}/messages", {"id": "1", "text": text})
+    await expect(titles).to_have_text(["Fit the model", "Shell", "Clean the data"])
+    await expect(page).to_have_title("(1) Agents")
+    unread = page.locator(f"[data-session='{talks}'][data-unread]")
+    await expect(unread.locator(".ja-session-line")).to_have_text("All 12 files are clean.")
+    await phone.review("list")
+
+    await unread.tap()
+    await phone.tap("Session menu")
+    await page.get_by_label("Title").fill("<b>Tidy</b>")
+    await phone.review("menu")
+    await phone.tap("Rename")
+    await expect(page.get_by_role("heading", level=1)).to_have_text("<b>Tidy</b>")
+    await phone.tap("Session menu")
+    await phone.tap("Stop the session")
+    await expect(phone.field).to_be_hidden()
+    await phone.tap("Resume")
+    await expect(phone.field).to_be_visible()
+    await phone.session_has(talks, status="idle")
+    await expect(page.locator("header")).to_contain_text("Idle")
+    await phone.tap("Back (1 waiting for you)")
+    await expect(titles).to_have_count(3)
+    await expect(unread).to_have_count(0)
+
+    await page.get_by_text("Shell", exact=True).tap()
+    await phone.tap("Session menu")
+    page.once("dialog", lambda dialog: dialog.accept())
+    await phone.tap("Delete")
+    await expect(titles).to_have_text(["Fit the model", "<b>Tidy</b>"])
+
+
+async def test_a_session_with_no_chat_opens_on_its_terminal(phone):
+    page = phone.page
+    session = await phone.start("shell")
+    await phone.open(session)
+    screen = page.locator(".xterm-rows")
+    await expect(page.locator(".ja-terminal")).to_have_attribute("data-state", "live")
+    await expect(phone.button("Show the chat")).to_have_count(0)
+
+    line = page.get_by_label("Type or paste a line")
+    await line.fill("stty -icanon -icrnl -echo; echo RE''ADY; cat -vT")
+    await line.press("Enter")
+    await expect(screen).to_contain_text("READY")
+    for key in "Esc", "Tab", "Shift+Tab", "Up", "Down", "Left", "Right", "Enter", "Ctrl":
+        await phone.tap(key)
+    await page.keyboard.type("aa")
+    await expect(screen).to_contain_text("^[^I^[[Z^[[A^[[B^[[D^[[C^M^Aa")
+
+    assert (await phone.api("GET", f"sessions/{session}"))["cols"] == 120
+    await phone.tap("Fit to my screen")
+    await until(lambda: phone.api("GET", f"sessions/{session}"), lambda found: found["cols"] < 60)
+    await phone.review("terminal")
+
+
+async def test_each_trouble_has_its_way_out(phone):
+    page, server = phone.page, phone.server
+    sessions = [await phone.start("shell") for _ in range(2)]
+    sockets = []
+    page.on("websocket", lambda socket: sockets.append(socket))
+    await phone.open(sessions[0])
+    await expect(page.locator(".ja-terminal")).to_have_attribute("data-state", "live")
+
+    await page.evaluate(SET_HIDDEN, True)
+    await until(lambda: len(sockets) == 2 and all(socket.is_closed() for socket in sockets))
+    await page.evaluate(SET_HIDDEN, False)
+    await expect(page.locator(".ja-terminal")).to_have_attribute("data-state", "live")
+    await phone.tap("Back")
+
+    # As when a hub ends the server with all that it started.
+    hosts = [(await phone.api("GET", f"sessions/{each}"))["host_pid"] for each in sessions]
+    server.kill()
+    for host in hosts:
+        os.kill(host, signal.SIGKILL)
+    await phone.shows("Offline, or the server is down")
+    await asyncio.to_thread(server.start)
+    await phone.shows("2 sessions were interrupted")
+    await phone.review("interrupted")
+    await phone.tap("Resume all")
+    await expect(page.locator(".ja-session-state")).to_have_text(["Running", "Running"])
+
+    await page.locator(f"[data-session='{sessions[1]}']").tap()
+    await page.context.clear_cookies()
+    phone.wire.cut()
+    phone.wire.mend()
+    await phone.shows("Your login has expired.")
+    await phone.tap("Log in")
+    await page.locator("#password_input").fill(server.token)
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".ja-terminal")).to_have_attribute("data-state", "live")
+    assert page.url == phone.home + sessions[1]
