@@ -171,8 +171,8 @@ async def test_a_shell_finds_the_history_of_its_folder(client, sandbox):
         return await screen_shows(client, session.id, "42-listed")
 
     session = await client.start(Start(agent="shell"))
-    await client.input(session.id, b"echo remember-$((1 + 1))\r")
-    await screen_shows(client, session.id, "remember-2")
-    await client.stop(session.id)
+    await client.input(session.id, b"echo remember\recho next-$((1 + 1))\r")
+    await screen_shows(client, session.id, "next-2")
+    os.kill(session.pid, signal.SIGKILL)
     assert "echo remember" in await history_in(None)
     assert "echo remember" not in await history_in(str(sandbox.home))
