@@ -9,7 +9,12 @@ import msgspec
 from jupyter_core.paths import jupyter_config_path, jupyter_data_dir
 from traitlets import Bool, Dict, Enum, Float, Int, List, TraitError, Unicode
 from traitlets.config import Config, Configurable
-from traitlets.config.loader import JSONFileConfigLoader, PyFileConfigLoader
+from traitlets.config.loader import (
+    DeferredConfigList,
+    DeferredConfigString,
+    JSONFileConfigLoader,
+    PyFileConfigLoader,
+)
 
 from .agents import PROFILES
 from .errors import InvalidError
@@ -111,6 +116,10 @@ def load_settings(overrides: Config | None = None) -> Agents:
         raise InvalidError(f"Settings belong under `Agents`, but the file has `{min(stray)}`.")
     if overrides:
         config.merge(Config(Agents=copy.deepcopy(overrides.Agents)))
+    for name, trait in Agents.class_traits().items():
+        # On the server's command line, traitlets would read a list of one word as None.
+        if isinstance(trait, List) and isinstance(config.Agents.get(name), DeferredConfigString):
+            config.Agents[name] = DeferredConfigList([config.Agents[name]])
     known = Agents.class_trait_names(config=True)
     if unknown := set(config.Agents) - set(known):
         raise InvalidError(
