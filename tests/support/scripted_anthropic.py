@@ -154,7 +154,7 @@ def _reply(body):
         return [_text(json.dumps({"title": TITLE}))]
     start = max((n for n, message in enumerate(messages) if _said(message)), default=0)
     prompt = "".join(_said(messages[start])[-1:])
-    if "<summary>" in prompt and "<analysis>" in prompt:
+    if "a <summary> block" in prompt:
         return [_text(f"<summary>{SUMMARY}</summary>")]
     latest = next((m for m in reversed(messages) if m["role"] == "user"), messages[-1])
     if messages[start] is not latest and "<task-notification>" in json.dumps(latest):

@@ -1,0 +1,95 @@
+"""What Claude Code keeps in its own folder: transcripts, and a status file for each process."""
+
+import glob
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ...model import Json, PastConversation
+from ...terminal.processes import start_time
+from ..tail import parse_object
+from .entries import first_words
+
+MAX_PAST = 100
+# A transcript may hold hundreds of megabytes. Its title is near one end or the other.
+END_BYTES = 256 * 1024
+# Claude Code cuts a longer folder name here, and adds a hash.
+FOLDER_NAME_LENGTH = 200
+
+
+class Home:
+    def __init__(self, env: Mapping[str, str], cwd: Path) -> None:
+        default = Path(env.get("HOME") or Path.home(), ".claude")
+        self._path = cwd / (env.get("CLAUDE_CONFIG_DIR") or default)
+        self._cwd = cwd
+
+    def status(self, pid: int) -> Json:
+        """Empty if the process has no status file, or is just writing it."""
+        return _read_object(self._path / "sessions" / f"{pid}.json")
+
+    def holder(self, conversation_id: str) -> int | None:
+        """The process on this machine that has a conversation open."""
+        for path in self._path.glob("sessions/*.json"):
+            status = _read_object(path)
+            if status.get("sessionId") == conversation_id and path.stem.isdigit():
+                started = start_time(int(path.stem))
+                if started and f"{started:.0f}" == status.get("procStart"):
+                    return int(path.stem)
+        return None
+
+    def transcript(self, conversation_id: str) -> Path | None:
+        if "/" in conversation_id:
+            return None
+        return next(self._path.glob(f"projects/*/{glob.escape(conversation_id)}.jsonl"), None)
+
+    def past_conversations(self) -> list[PastConversation]:
+        real = unicodedata.normalize("NFC", str(self._cwd.resolve()))
+        # It replaces UTF-16 code units, of which an emoji has two.
+        name = re.sub("[^A-Za-z0-9]", lambda c: "--" if ord(c[0]) > 0xFFFF else "-", real)
+        folders = name if len(name) <= FOLDER_NAME_LENGTH else name[:FOLDER_NAME_LENGTH] + "-*"
+        dated = []
+        for path in self._path.glob(f"projects/{folders}/*.jsonl"):
+            with suppress(OSError):
+                dated.append((path.stat().st_mtime, path))
+        return [
+            PastConversation(path.stem, title, _iso(changed))
+            for changed, path in sorted(dated, reverse=True)[:MAX_PAST]
+            if (title := _title(path))
+        ]
+
+
+def is_resumable(transcript: Path) -> bool:
+    """Claude Code exits if asked to resume a file that is missing, or holds no message."""
+    with suppress(OSError), transcript.open("rb") as lines:
+        return any((parse_object(line) or {}).get("type") == "user" for line in lines)
+    return False
+
+
+def _title(transcript: Path) -> str:
+    titles, prompt = {}, ""
+    with suppress(OSError):
+        for entry in _entries_at_ends(transcript):
+            titles |= {key: entry[key] for key in ("customTitle", "aiTitle") if key in entry}
+            prompt = prompt or first_words(entry)
+    return str(titles.get("customTitle") or titles.get("aiTitle") or prompt)
+
+
+def _entries_at_ends(transcript: Path) -> Iterator[Json]:
+    with transcript.open("rb") as file:
+        head = file.read(END_BYTES)
+        file.seek(max(END_BYTES, transcript.stat().st_size - END_BYTES))
+        yield from filter(None, map(parse_object, (head + file.read(END_BYTES)).split(b"\n")))
+
+
+def _read_object(path: Path) -> Json:
+    with suppress(OSError):
+        return parse_object(path.read_bytes()) or {}
+    return {}
+
+
+def _iso(seconds: float) -> str:
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

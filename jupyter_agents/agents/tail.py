@@ -1,0 +1,91 @@
+"""Following a JSON Lines file that another program appends to."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from ..model import Json
+
+POLL_SECONDS = 1
+CHUNK_BYTES = 1024 * 1024
+# This much before the cursor is read again, to notice a file that was rewritten.
+OVERLAP_BYTES = 128
+
+
+def parse_object(data: bytes) -> Json | None:
+    """A JSON object whose text is all valid Unicode, or None if `data` is anything else."""
+    try:
+        value = json.loads(data.decode("utf-8-sig", "replace"))
+        if b"\\ud" in data or b"\\uD" in data:  # JavaScript cuts strings inside surrogate pairs
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+class Tail:
+    """Gives each whole line to `take`, in order; None stands for a line that is not an object.
+
+    The file need not exist yet. One that is rewritten is read again from its start.
+    """
+
+    def __init__(self, path: Path, take: Callable[[Json | None], None]) -> None:
+        self.path = path
+        self._take = take
+        self._cursor = 0
+        self._overlap = b""
+        self._half_line = bytearray()
+        self._lock = asyncio.Lock()
+
+    async def drain(self) -> None:
+        """Take all that the file holds now."""
+        async with self._lock:
+            while (data := await asyncio.to_thread(self._read)) != self._overlap:
+                if data is None:
+                    return
+                if data.startswith(self._overlap):
+                    self._advance(data)
+                else:
+                    self._cursor, self._overlap, self._half_line = 0, b"", bytearray()
+
+    async def follow(self) -> None:
+        """Drain at each change, until cancelled."""
+        while True:
+            await self.drain()
+            # The folder may be missing, or the user's inotify watches used up.
+            with suppress(OSError, RuntimeError):
+                await self._watch()
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _watch(self) -> None:
+        from watchfiles import awatch
+
+        # The timeout is the poll: NFS tells nothing of what other machines write.
+        async for _ in awatch(
+            self.path.parent,
+            watch_filter=lambda _, changed: Path(changed).name == self.path.name,
+            recursive=False,
+            debounce=100,
+            rust_timeout=POLL_SECONDS * 1000,
+            yield_on_timeout=True,
+        ):
+            await self.drain()
+
+    def _read(self) -> bytes | None:
+        with suppress(OSError), self.path.open("rb") as file:
+            file.seek(self._cursor - len(self._overlap))
+            return file.read(CHUNK_BYTES)
+        return None
+
+    def _advance(self, data: bytes) -> None:
+        *lines, rest = data[len(self._overlap) :].split(b"\n")
+        self._cursor += len(data) - len(self._overlap)
+        self._overlap = data[-OVERLAP_BYTES:]
+        if lines:
+            lines[0] = bytes(self._half_line) + lines[0]
+            self._half_line.clear()
+        self._half_line += rest
+        for line in filter(bytes.strip, lines):
+            self._take(parse_object(line))
