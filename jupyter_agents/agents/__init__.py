@@ -3,17 +3,20 @@
 from ..errors import InvalidError
 from ..model import Profile
 from .claude import ClaudeAdapter
+from .codex import CodexAdapter
 from .contract import Adapter
 from .plain import PlainAdapter, ShellAdapter
 
 ADAPTERS: dict[str, type[Adapter]] = {
     "claude": ClaudeAdapter,
+    "codex": CodexAdapter,
     "shell": ShellAdapter,
     "plain": PlainAdapter,
 }
 
 PROFILES = {
     "claude": Profile(adapter="claude", title="Claude Code"),
+    "codex": Profile(adapter="codex", title="Codex"),
     "shell": Profile(adapter="shell", title="Shell"),
     "command": Profile(title="Command"),
 }

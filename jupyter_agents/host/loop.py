@@ -78,10 +78,9 @@ class Loop:
     async def interrupt(self) -> None:
         await self._state.until(lambda: not self._courier.sending)
         await self._between_switches()
-        session = self._state.session
-        if session.mode == "local" and self.takes_over:
+        if self._state.session.mode == "local" and self.takes_over:
             await self._relaunch("remote", force=True)
-        elif session.status in ("working", "waiting"):
+        if self._state.session.status in ("working", "waiting"):
             await self._adapter.interrupt()
 
     async def configure(self, **settings: str) -> None:
@@ -167,7 +166,8 @@ class Loop:
             if exited and self.exit_code and "chat" in self._state.session.capabilities:
                 self._explain_exit(mode)
         finally:
-            self._chat.drop_requests()
+            if self._adapter.switch_restarts:
+                self._chat.drop_requests()
             await self._courier.settle_doubts()
             self._state.update(pid=None, background=0, **self._next_settings)
             self._next_settings = {}

@@ -1,0 +1,52 @@
+"""The user's arguments, which are for Codex's terminal interface, sorted by who needs them."""
+
+import argparse
+from typing import NamedTuple
+
+from ...errors import InvalidError
+
+FULL_ACCESS = "danger-full-access"
+
+
+class Arguments(NamedTuple):
+    model: str | None
+    sandbox: str | None
+    approval: str | None
+    # Settings, which the server needs too.
+    settings: list[str]
+    # What even a resumed interface takes. It refuses permissions, and would repeat a prompt.
+    looks: list[str]
+    # What only a new interface understands.
+    others: list[str]
+
+
+def sort_arguments(args: list[str]) -> Arguments:
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    parser.add_argument("-m", "--model")
+    parser.add_argument("-s", "--sandbox")
+    parser.add_argument("-a", "--ask-for-approval", dest="approval")
+    parser.add_argument(
+        "--dangerously-bypass-approvals-and-sandbox", "--yolo", dest="bypass", action="store_true"
+    )
+    parser.add_argument("--no-alt-screen", action="store_true")
+    parser.add_argument("-c", "--config", action="append", default=[])
+    parser.add_argument("--enable", action="append", default=[])
+    parser.add_argument("--disable", action="append", default=[])
+    try:
+        known, others = parser.parse_known_args(args)
+    except argparse.ArgumentError as error:
+        raise InvalidError(f"Codex's arguments are wrong: {error}.") from None
+    settings = [
+        f"--{flag}={value}"
+        for flag in ("config", "enable", "disable")
+        for value in getattr(known, flag)
+    ]
+    looks = [setting for setting in settings if setting.startswith("--config=tui.")]
+    return Arguments(
+        model=known.model,
+        sandbox=FULL_ACCESS if known.bypass else known.sandbox,
+        approval="never" if known.bypass else known.approval,
+        settings=settings,
+        looks=looks + ["--no-alt-screen"] * known.no_alt_screen,
+        others=others,
+    )

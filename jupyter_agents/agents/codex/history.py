@@ -1,0 +1,47 @@
+"""The conversations that Codex has saved."""
+
+import itertools
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ...model import Json, PastConversation
+from ..formats import iso_time
+from ..relay import TITLE_LENGTH
+
+FILES_SEARCHED = 1000
+LINES_SEARCHED = 50
+LISTED = 50
+
+
+def past_conversations(cwd: Path, env: Mapping[str, str]) -> list[PastConversation]:
+    home = Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
+    names = {e.get("id"): e.get("thread_name") for e in _entries(home / "session_index.jsonl")}
+    # Their names begin with their dates.
+    files = sorted(home.glob("sessions/*/*/*/rollout-*.jsonl"))[-FILES_SEARCHED:]
+    found = []
+    for path in files:
+        payloads = (entry.get("payload", {}) for entry in _entries(path))
+        about = next(payloads, {})
+        if about.get("cwd") == str(cwd) and about.get("thread_source", "user") == "user":
+            title = names.get(about["id"]) or _first_message(payloads)
+            found.append(PastConversation(about["id"], title, iso_time(path.stat().st_mtime)))
+    return sorted(found, key=lambda conversation: conversation.time, reverse=True)[:LISTED]
+
+
+def _first_message(payloads: Iterator[Json]) -> str:
+    for payload in itertools.islice(payloads, LINES_SEARCHED):
+        for part in payload["content"] if payload.get("role") == "user" else []:
+            text: str = part.get("text", "").strip()
+            if text and not text.startswith(("<", "# AGENTS.md")):  # Codex's own preamble
+                return text.partition("\n")[0][:TITLE_LENGTH]
+    return "Untitled"
+
+
+def _entries(path: Path) -> Iterator[Json]:
+    with suppress(OSError), path.open("rb") as lines:
+        for line in lines:
+            with suppress(ValueError):
+                if isinstance(entry := json.loads(line), dict):
+                    yield entry

@@ -1,0 +1,121 @@
+"""A person at one session, in its chat and at its terminal."""
+
+import asyncio
+import os
+import signal
+from typing import NamedTuple
+
+from jupyter_agents.model import Answer, Start
+from tests.support.waiting import screen_shows, session_has, until
+
+
+PASTE_SECONDS = 0.6
+
+
+class Kind(NamedTuple):
+    """What a test must know of an agent."""
+
+    name: str
+    fixture: str
+    # On its screen when it is ready for keys, and while it asks to run a command.
+    prompt: str = ""
+    dialog: str = ""
+    # A model to change to, and a permission mode that is narrower than the fixture's or as narrow.
+    model: str = "second"
+    permission_mode: str | None = None
+
+
+CLAUDE = Kind("claude", "claude", "❯", "Do you want to proceed?", "claude-haiku-4-5", "plan")
+CODEX = Kind("codex", "codex", "default ·", "Yes, proceed", permission_mode="read-only")
+OPENCODE = Kind("opencode", "opencode", "ctrl+p", "Allow once", "scripted/second", "plan")
+GEMINI = Kind("gemini", "gemini", "Type your message", "Allow once", permission_mode="plan")
+# Known to us by its settings alone.
+ANY_ACP = Kind("other", "opencode", model="scripted/second", permission_mode="plan")
+PROFILES = {"other": {"adapter": "acp", "command": ["opencode", "acp"]}}
+
+
+class Person:
+    def __init__(self, kind, client, model, sandbox):
+        self.kind, self.client, self.model, self.sandbox = kind, client, model, sandbox
+        self.id = None
+
+    async def start(self, **options):
+        self.id = (await self.client.start(Start(agent=self.kind.name, **options))).id
+
+    async def sees(self, **fields):
+        return await session_has(self.client, self.id, **fields)
+
+    async def screen_shows(self, text):
+        return await screen_shows(self.client, self.id, text)
+
+    async def items(self, kind=None):
+        page = await self.client.conversation(self.id)
+        return [item for item in page.items if kind in (None, item.kind)]
+
+    async def texts(self, kind):
+        return [item.text.strip() for item in await self.items(kind)]
+
+    async def reads(self, text, kind="assistant"):
+        await until(lambda: self.texts(kind), lambda texts: any(text in t for t in texts))
+
+    async def send(self, text, *attachments):
+        await self.client.send(self.id, text, attachment_ids=attachments)
+
+    async def turn_ends(self):
+        await until(lambda: self.client.messages(self.id), lambda queued: not queued)
+        return await self.sees(status="idle")
+
+    async def chats(self, word):
+        """One whole turn. The reply is there as soon as the agent is idle."""
+        await self.send(f"say: {word}")
+        await self.turn_ends()
+        assert (await self.texts("assistant"))[-1:] == [word]
+
+    async def press(self, keys):
+        await self.client.input(self.id, keys)
+
+    async def types(self, text):
+        await self.sees(status="idle", mode="local")
+        await self.on_screen(self.kind.prompt)
+        await self.press(b"\x1b[200~%s\x1b[201~" % text.encode())
+        await self.on_screen(text)
+        await self.submits()
+
+    async def submits(self):
+        """Agents take an Enter that closely follows a paste for part of it."""
+        await asyncio.sleep(PASTE_SECONDS)
+        await self.press(b"\r")
+
+    async def on_screen(self, text):
+        async def read():
+            return (await self.client.screen(self.id)).text
+
+        return await until(read, lambda shown: text in shown)
+
+    async def request(self):
+        await self.sees(status="waiting")
+        [request] = await until(lambda: self.client.requests(self.id))
+        return request
+
+    async def answer(self, request, decision, **fields):
+        await self.client.answer(self.id, request.id, Answer(decision=decision, **fields))
+
+    async def switch(self, mode):
+        await self.client.switch(self.id, mode)
+        await self.sees(mode=mode, status="idle")
+
+    async def kill_host(self):
+        os.kill((await self.sees()).host_pid, signal.SIGKILL)
+        await self.sees(state="interrupted")
+
+    async def stops_cleanly(self):
+        assert self.sandbox.processes()
+        assert (await self.client.stop(self.id)).state == "exited"
+        await until(lambda: [p.cmdline() for p in self.sandbox.processes()], lambda left: not left)
+
+    def model_heard(self, *words):
+        heard = "\n".join(self.model.heard())
+        return all(word in heard for word in words)
+
+    def made(self, name):
+        return (self.sandbox.work / name).exists()

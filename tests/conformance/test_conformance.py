@@ -1,0 +1,191 @@
+"""What every adapter must do, against the real agent. Agents start slowly, so sessions are long."""
+
+import base64
+import json
+
+import pytest
+
+from jupyter_agents.errors import ConflictError
+from jupyter_agents.model import Change
+from tests.conformance.person import ANY_ACP, CLAUDE, CODEX, GEMINI, OPENCODE
+from tests.support.waiting import until
+
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+WITH_TERMINAL = [CLAUDE, CODEX, OPENCODE, GEMINI]
+
+
+def each(kinds):
+    return pytest.mark.parametrize("kind", kinds, ids=lambda kind: kind.name)
+
+
+@each([*WITH_TERMINAL, ANY_ACP])
+async def test_a_session_in_the_chat(person):
+    await person.start(mode="remote", prompt="say: opening")
+    await person.turn_ends()
+    assert await person.texts("assistant") == ["opening"]
+    await streams(person)
+    await approves_and_denies(person)
+    await shows_an_edit(person)
+    await interrupts(person)
+    await takes_attachments(person)
+    await reports_an_error(person)
+    await changes_settings(person)
+    await survives_its_host(person)
+    session = await person.sees(mode="remote", permission_mode=person.kind.permission_mode)
+    assert person.model.requests[-1]["model"] == person.kind.model.rpartition("/")[2]
+    assert session.title in ("say: opening", "A scripted conversation")
+    await person.stops_cleanly()
+
+
+@each(WITH_TERMINAL)
+async def test_a_session_at_the_terminal(person):
+    await person.start()
+    await person.types("say: typed")
+    await person.reads("typed")
+    first = await person.turn_ends()
+    assert await person.texts("user") == ["say: typed"]
+    await answers_in_the_terminal(person)
+
+    await person.chats("sent")
+    if "live" in first.capabilities:
+        await person.sees(mode="local", pid=first.pid)
+        await person.on_screen("say: sent")
+        await approves_and_denies(person)
+        await interrupts(person)
+        await person.switch("remote")
+    await person.sees(mode="remote")
+    await person.chats("away")
+    assert person.model_heard("say: typed", "say: sent")
+
+    await person.switch("local")
+    await person.screen_shows("say: away")
+    await person.types("say: back")
+    await person.reads("back")
+    await person.turn_ends()
+    assert person.model_heard("say: typed", "say: away", "say: back")
+    await survives_its_host(person)
+    await person.sees(conversation_id=first.conversation_id)
+    said = await person.texts("user")
+    assert len(said) == len(set(said))
+    await person.stops_cleanly()
+
+    [past] = await person.client.past_conversations(person.kind.name, None)
+    assert past.id == first.conversation_id
+    await person.start(conversation_id=past.id, mode="remote")
+    await person.chats("continued")
+    assert person.model_heard("say: typed")
+    assert (await person.texts("user"))[0] == "say: typed"
+
+
+async def streams(person):
+    await person.send("think: hmm ;; say: one\\n ;; hold: half ;; say: two")
+    await person.reads("one")
+    await person.sees(status="working")
+    await person.send("say: queued")
+    person.model.release("half")
+    await person.reads("queued")
+    await person.turn_ends()
+    assert (await person.texts("assistant"))[-2:] == ["one\ntwo", "queued"]
+    assert await person.texts("thinking") == ["hmm"]
+
+
+async def approves_and_denies(person):
+    await person.send("run: touch allowed && echo all-$((6*7))")
+    request = await person.request()
+    assert request.kind == "tool"
+    assert request.view.command == "touch allowed && echo all-$((6*7))"
+    assert not person.made("allowed")
+    await person.answer(request, "allow")
+    await person.turn_ends()
+    assert person.made("allowed")
+    tool = (await person.items("tool"))[-1]
+    assert (tool.state, tool.view.command) == ("done", request.view.command)
+    assert "all-42" in tool.output
+
+    await person.send("run: touch denied")
+    await person.answer(await person.request(), "deny")
+    await person.turn_ends()
+    assert not person.made("denied")
+    assert (await person.items("tool"))[-1].state == "failed"
+
+
+async def shows_an_edit(person):
+    await person.send(f"write: {person.sandbox.work}/new.txt first line")
+    request = await person.request()
+    [edit] = request.view.edits
+    assert edit.path.endswith("new.txt")
+    assert (edit.old, edit.new) == ("", "first line\n")
+    await person.answer(request, "allow")
+    await person.turn_ends()
+    assert (person.sandbox.work / "new.txt").read_text() == "first line\n"
+
+
+async def answers_in_the_terminal(person):
+    await person.types("run: touch here")
+    await person.sees(status="waiting")
+    await person.on_screen(person.kind.dialog)
+    shared = "live" in (await person.sees()).capabilities
+    request = await person.request() if shared else None
+    await person.submits()
+    await person.reads("Result")
+    await person.turn_ends()
+    assert person.made("here")
+    assert (await person.items("tool"))[-1].state == "done"
+    assert not await person.client.requests(person.id)
+    if request:
+        with pytest.raises(ConflictError):
+            await person.answer(request, "deny")
+
+
+async def interrupts(person):
+    await person.send("say: begun\\n ;; hold: never ;; say: too late")
+    await until(lambda: person.model.holding("never"))
+    await person.client.interrupt(person.id)
+    await person.sees(status="idle", reason=None)
+
+    await person.send("run: touch unanswered")
+    await person.request()
+    await person.client.interrupt(person.id)
+    await person.sees(status="idle", reason=None)
+    assert not await person.client.requests(person.id)
+    await person.chats("onward")
+    assert not person.made("unanswered")
+    assert not any("too late" in text for text in await person.texts("assistant"))
+
+
+async def takes_attachments(person):
+    image = await person.client.upload(person.id, "a plot.png", base64.b64decode(PIXEL))
+    table = await person.client.upload(person.id, "table.csv", b"a,b\n")
+    await person.send("say: seen", image, table)
+    await person.turn_ends()
+    sent = json.dumps(person.model.requests[-1])
+    assert PIXEL[:16] in sent
+    assert "table.csv" in sent
+
+
+async def reports_an_error(person):
+    await person.send("fail: the model broke")
+    assert "the model broke" in (await person.turn_ends()).reason
+    await person.reads("the model broke", "notice")
+
+
+async def changes_settings(person):
+    change = Change(model=person.kind.model, permission_mode=person.kind.permission_mode)
+    await person.client.change(person.id, change)
+    await person.chats("changed")
+    assert person.model.requests[-1]["model"] == person.kind.model.rpartition("/")[2]
+
+
+async def survives_its_host(person):
+    await person.chats("before the crash")
+    before = [(item.kind, item.text) for item in await person.items()]
+    await person.kill_host()
+    await person.client.resume(person.id)
+    await person.chats("after the crash")
+    assert person.model_heard("before the crash")
+    after = [(item.kind, item.text) for item in await person.items()]
+    assert [entry for entry in after if entry[0] != "notice"] == [
+        *(entry for entry in before if entry[0] != "notice"),
+        ("user", "say: after the crash"),
+        ("assistant", "after the crash"),
+    ]

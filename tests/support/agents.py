@@ -1,0 +1,104 @@
+"""The agents from npm, set up to start with no dialogs against a scripted model.
+
+Each fixture is its agent's model. List it before fixtures that start a server or a kernel.
+"""
+
+import json
+import os
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.scripted_others import ScriptedOthers
+
+PINNED = Path(__file__).parents[1] / "agents"
+# `make test-latest` names another folder.
+PROGRAMS = Path(os.environ.get("TESTED_AGENTS", PINNED)).absolute() / "node_modules" / ".bin"
+DUMMY_KEY = "not-a-key-for-the-scripted-model"
+
+
+def _install(sandbox, program, settings_file, settings, **env):
+    assert (PROGRAMS / program).exists(), f"Run `npm ci` in {PINNED} first."
+    # First on the PATH, so that no other copy on the machine is ever run.
+    (sandbox.bin / program).symlink_to(PROGRAMS / program)
+    path = sandbox.home / settings_file
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(settings)
+    sandbox.env.update(env)
+
+
+def install_codex(sandbox):
+    model = ScriptedOthers()
+    settings = f"""
+        model = "first"
+        model_provider = "scripted"
+        approval_policy = "on-request"
+        sandbox_mode = "read-only"
+        check_for_update_on_startup = false
+        analytics.enabled = false
+        features = {{ plugins = false, apps = false }}
+        [model_providers.scripted]
+        name = "Scripted"
+        base_url = "{model.url}/v1"
+        wire_api = "responses"
+        env_key = "SCRIPTED_KEY"
+        [projects."{sandbox.work}"]
+        trust_level = "trusted"
+    """
+    _install(sandbox, "codex", ".codex/config.toml", settings, SCRIPTED_KEY=DUMMY_KEY)
+    return model
+
+
+def install_opencode(sandbox):
+    model = ScriptedOthers()
+    sees = {"modalities": {"input": ["text", "image"], "output": ["text"]}}
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{model.url}/v1", "apiKey": DUMMY_KEY},
+        "models": {"first": sees, "second": sees},
+    }
+    settings = {
+        "model": "scripted/first",
+        "provider": {"scripted": provider},
+        "enabled_providers": ["scripted"],
+        "permission": {"bash": "ask", "edit": "ask"},
+        "share": "disabled",
+    }
+    switches = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    env = {f"OPENCODE_DISABLE_{name}": "1" for name in switches}
+    _install(sandbox, "opencode", ".config/opencode/opencode.json", json.dumps(settings), **env)
+    return model
+
+
+def install_gemini(sandbox):
+    model = ScriptedOthers()
+    settings = {
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "model": {"name": "first"},
+        "privacy": {"usageStatisticsEnabled": False},
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+    }
+    env = {"GEMINI_API_KEY": DUMMY_KEY, "GOOGLE_GEMINI_BASE_URL": model.url}
+    _install(sandbox, "gemini", ".gemini/settings.json", json.dumps(settings), **env)
+    trusted = json.dumps({str(sandbox.work): "TRUST_FOLDER"})
+    (sandbox.home / ".gemini" / "trustedFolders.json").write_text(trusted)
+    return model
+
+
+@pytest.fixture
+def codex(sandbox):
+    with closing(install_codex(sandbox)) as model:
+        yield model
+
+
+@pytest.fixture
+def opencode(sandbox):
+    with closing(install_opencode(sandbox)) as model:
+        yield model
+
+
+@pytest.fixture
+def gemini(sandbox):
+    with closing(install_gemini(sandbox)) as model:
+        yield model
