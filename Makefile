@@ -13,7 +13,7 @@ FRONT_END := $(shell find labextension/src labextension/style labextension/schem
 MODULES := node_modules/.package-lock.json
 TEST_MODULES := $(patsubst %/package.json,%/$(MODULES),$(wildcard tests/*/package.json))
 
-.PHONY: run demo build lint format test chromium
+.PHONY: run demo build lint format test chromium far-ends
 
 run: build
 	"$(BIN)/jupyter" lab --allow-root $(ARGS)
@@ -36,12 +36,15 @@ format: $(INSTALLED) labextension/$(MODULES)
 	"$(BIN)/ruff" format
 	cd labextension && npm run format
 
-test: lint build chromium $(TEST_MODULES)
+test: lint build chromium far-ends $(TEST_MODULES)
 	"$(BIN)/python" tests/offline.py pytest -n 2 --dist loadfile -m "not registry"
 	"$(BIN)/pytest" -m registry
 
 chromium: $(INSTALLED)
 	sh tests/install-chromium.sh
+
+far-ends:
+	sh tests/install-far-ends.sh
 
 .venv/bin/pip:
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,75 @@
+import asyncio
+
+import pytest
+
+from jupyter_agents.errors import InvalidError
+from jupyter_agents.model import Start
+from tests.support.waiting import screen_shows, session_has, until
+
+
+def shell(**options):
+    return Start(agent="shell", provider="far", provider_options=options)
+
+
+async def test_a_job_waits_runs_is_ended_and_resumes_in_another(slurm_end, slurm, client):
+    session = await client.start(shell(partition="closed", time=5))
+    waiting = await until(lambda: client.get(session.id), lambda s: "Partition" in s.reason)
+    assert (waiting.state, [waiting.job]) == ("pending", slurm.jobs())
+
+    slurm.run("scontrol", "update", f"job={waiting.job}", "partition=main")
+    running = await until(lambda: client.get(session.id), lambda s: s.warnings)
+    assert "min left" in running.warnings[0]
+    assert running.job_ends > running.created
+    await client.input(session.id, b"echo in job $SLURM_JOB_ID.\r")
+    await screen_shows(client, session.id, f"in job {waiting.job}.")
+
+    slurm.run("scancel", waiting.job)
+    ended = await session_has(client, session.id, state="interrupted")
+    assert ended.reason == f"Job {waiting.job} has ended: cancelled."
+
+    resumed = await client.resume(session.id)
+    assert resumed.job != waiting.job
+    slurm.run("scontrol", "update", f"job={resumed.job}", "partition=main")
+    await session_has(client, session.id, state="running", status="idle")
+    await client.input(session.id, b"echo in job $SLURM_JOB_ID.\r")
+    assert f"in job {waiting.job}." in await screen_shows(client, session.id, f"job {resumed.job}.")
+    await client.input(session.id, b"exit\r")
+    await session_has(client, session.id, state="exited", exit_code=0)
+    await until(slurm.jobs, lambda jobs: not jobs)
+
+
+async def test_the_walltime_interrupts_a_session(slurm_end, slurm, client):
+    session = await client.start(shell(time="1:00:00"))
+    await session_has(client, session.id, state="running", status="idle")
+    slurm.run("scontrol", "update", f"job={session.job}", "EndTime=now+1")
+    ended = await session_has(client, session.id, state="interrupted")
+    assert "its time was up" in ended.reason
+
+
+async def test_waiting_jobs_share_one_poll_and_can_be_stopped(slurm_end, slurm, client, sandbox):
+    sessions = await asyncio.gather(*(client.start(shell(partition="closed")) for _ in range(3)))
+    for session in sessions:
+        await until(lambda s=session: client.get(s.id), lambda s: "Partition" in s.reason)
+    # One listing holds them all.
+    await until(
+        (sandbox.runtime / "squeue").read_text, lambda s: all(f"\n{x.job}|" in s for x in sessions)
+    )
+
+    for session in sessions:
+        assert (await client.stop(session.id)).state == "exited"
+    assert slurm.jobs() == []
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"partition": "nowhere"}, "invalid partition"),
+        ({"gpus": 2}, "Slurm did not take the job"),
+        ({"time": "soon"}, "Invalid --time"),
+        ({"python": "evil"}, "no option 'python'. Its options are: partition, gpus, time"),
+    ],
+)
+async def test_a_wrong_option_is_named(slurm_end, client, options, words):
+    with pytest.raises(InvalidError, match=words):
+        await client.start(shell(**options))
+    assert await client.sessions() == []
