@@ -209,6 +209,15 @@ async def test_a_newer_format_is_refused_and_left_untouched(record):
     assert newer.read_bytes() == data
 
 
+async def test_a_file_that_cannot_be_read_is_no_reason_to_fall_back(record):
+    recorder = record()
+    _, newer = await recorder.two_generations()
+    newer.unlink()
+    newer.mkdir()
+    with pytest.raises(IsADirectoryError):
+        recorder.recover()
+
+
 async def test_a_failed_write_warns_and_is_made_good_without_a_repeat(record, monkeypatch):
     def over_quota(descriptor):
         raise OSError(errno.EDQUOT, os.strerror(errno.EDQUOT))
