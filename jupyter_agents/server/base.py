@@ -95,6 +95,7 @@ class RestHandler(Handler, APIHandler):
     too_large = (
         f"The request is too large. A message may hold {MAX_MESSAGE_BYTES >> 10} kB at most."
     )
+    _admitted = False
 
     async def prepare(self) -> None:  # type: ignore[override]
         self.received = bytearray()
@@ -103,10 +104,18 @@ class RestHandler(Handler, APIHandler):
         await super().prepare()
         if not self.current_user and self.request.method != "OPTIONS":
             raise web.HTTPError(403)
+        self._admitted = True
         self.set_header("Cache-Control", "no-store")
         length = self.request.headers.get("Content-Length", "")
         if length.isdecimal() and float(length) > self.max_body:
             self._refuse()
+
+    def write_error(self, status_code: int, **kwargs: Any) -> None:
+        if not self._admitted:
+            # Tornado hangs up on a request that it has not read. Unless told so, a hub's proxy
+            # sends another down the same connection, and answers it with 503.
+            self.set_header("Connection", "close")
+        super().write_error(status_code, **kwargs)
 
     def data_received(self, chunk: bytes) -> None:
         if self.refused:

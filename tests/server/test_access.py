@@ -52,6 +52,7 @@ def test_a_stranger_gets_nothing(server, headers):
         reply = route.call(server.url, "mine", headers)
         if route.is_api:
             assert reply.status == 403, route
+            assert route.is_socket or reply.headers["Connection"] == "close"
         else:
             assert re.search(r"/login\?next=.*agents%2Fmine", reply.headers["Location"])
 
