@@ -14,6 +14,7 @@ from .commands.notebook.cell import cell_parser, execute_cell
 from .commands.notebook.completion import complete
 from .commands.notebook.context import LastError
 from .commands.notebook.face import NotebookFace
+from .commands.notebook.prose import KeepProse
 from .commands.notebook.words import split
 from .commands.parser import overview
 from .commands.text import inert
@@ -22,7 +23,6 @@ from .errors import AgentsError
 # In the words of these, a # is no comment.
 _PROSE_VERBS = ("send", "deny", "answer", "rename")
 _VARIABLE = re.compile(r"\{\w+\}|\$\w+")
-_QUESTION = re.compile(r"(\s*)%agent +(\S+ .*\?)\s*")
 
 
 @magics_class
@@ -33,7 +33,7 @@ class AgentMagics(Magics):
         self._notebook = _name_of_notebook(shell)
         self._last_error = LastError()
         shell.events.register("post_run_cell", self._last_error.note)
-        shell.input_transformers_cleanup.append(_keep_questions)
+        shell.input_transformers_cleanup.insert(0, KeepProse())
         for magic in "%agent", "%%agent":
             shell.set_hook("complete_command", _complete, str_key=magic)
 
@@ -68,18 +68,6 @@ def _name_of_notebook(shell: Any) -> str:
         or shell.config.get("IPKernelApp", {}).get("connection_file")
         or uuid.uuid4().hex
     )
-
-
-def _keep_questions(lines: list[str]) -> list[str]:
-    """IPython would take `%agent send ID why?` for a call for help on `why`."""
-    if lines and lines[0].startswith("%%"):
-        return lines
-    return [
-        f"{found[1]}get_ipython().run_line_magic('agent', {found[2]!r})\n"
-        if (found := _QUESTION.fullmatch(line))
-        else line
-        for line in lines
-    ]
 
 
 def _complete(shell: Any, event: Any) -> list[str]:

@@ -19,6 +19,8 @@ from .client import Client
 
 BUSY_SECONDS = 0.1
 QUIET_SECONDS = 0.5
+# A shorter one is only the status lagging behind an answer, or the agent finding its feet.
+HOLDUP_SECONDS = 3
 
 Event = Session | Item | Request | Message
 
@@ -48,6 +50,9 @@ class Turn:
     def __init__(self, client: Client, session_id: str) -> None:
         self.session = block(client.get(session_id))
         self.requests: list[Request] = []
+        # What a person may have to see to before the turn goes on, other than a request.
+        self.holdup: str | None = None
+        self._last_moving = time.monotonic()
         self._client = client
         self._ended_before = self.ended
         self._undelivered: list[Message] = []
@@ -109,17 +114,6 @@ class Turn:
     def reply(self) -> str:
         return "\n\n".join(item.text.strip() for item in self.items if item.kind == "assistant")
 
-    @property
-    def holdup(self) -> str | None:
-        """What a person may have to see to before the turn goes on, other than a request."""
-        session = self.session
-        if self.requests or session.status in ("starting", "working"):
-            return None
-        if session.status == "waiting":
-            return session.reason or "Its terminal shows a dialog."
-        held = (message.reason for message in self._undelivered if message.state == "queued")
-        return next(held, None if session.status == "idle" else session.reason)
-
     def check_success(self) -> None:
         """For a turn that is over. An idle agent gives a reason only if its turn failed."""
         if self.session.status == "idle" and self.session.reason:
@@ -130,7 +124,8 @@ class Turn:
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         events: list[Event] = [self.session]
         while True:
-            if events := events + block(self._look()):
+            events += block(self._look())
+            if self._note_holdup() or events:
                 yield events
             if self.ended if forever else self._is_over():
                 return
@@ -159,6 +154,24 @@ class Turn:
                 break
         present: list[Event] = [*self._undelivered, *self.requests, self.session]
         return changed + [event for event in present if event not in known]
+
+    def _note_holdup(self) -> bool:
+        """Returns whether `holdup` changed."""
+        obstacle, now = self._obstacle(), time.monotonic()
+        if obstacle is None:
+            self._last_moving = now
+        before = self.holdup
+        self.holdup = obstacle if now - self._last_moving > HOLDUP_SECONDS else None
+        return self.holdup != before
+
+    def _obstacle(self) -> str | None:
+        session = self.session
+        if self.requests or session.status in ("starting", "working"):
+            return None
+        if session.status == "waiting":
+            return session.reason or "Its terminal shows a dialog."
+        held = (message.reason for message in self._undelivered if message.state == "queued")
+        return next(held, None if session.status == "idle" else session.reason)
 
     def _is_over(self) -> bool:
         session = self.session

@@ -74,6 +74,12 @@ def agents(client: Client) -> Iterator[Finding]:
         yield Finding(verdict, f"agent {spec.name}", spec.reason or spec.title)
 
 
+def providers(client: Client) -> Iterator[Finding]:
+    for spec in client.providers():
+        text = spec.reason or "its settings are valid; no connection was tried"
+        yield Finding("FAIL" if spec.reason else "ok", f"provider {spec.name}", text)
+
+
 def data_folder(client: Client) -> Iterator[Finding]:
     client.data_dir.mkdir(0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=client.data_dir) as folder:
@@ -121,6 +127,7 @@ CHECKS: list[Check] = [
     server_extension,
     lab_extension,
     agents,
+    providers,
     data_folder,
     socket_folder,
     terminal,

@@ -173,6 +173,18 @@ async def test_a_session_cannot_be_attached_to_itself(client):
     await screen_shows(client, "a", "would show itself")
 
 
+async def test_prune_asks_and_spares_what_was_resumed_meanwhile(sandbox, client):
+    for name in "kept", "removed":
+        await client.start(Start(agent="command", id=name, args=["cat"]))
+        await client.stop(name)
+    terminal = UsersTerminal(sandbox, "prune")
+    assert "kept" in await terminal.shows("Remove them?")
+    await client.resume("kept")
+    terminal.type(b"Y\r")
+    assert await terminal.exit_code() == 0
+    assert [session.id for session in await client.sessions()] == ["kept"]
+
+
 async def test_claude_code_through_attach(claude, sandbox, client):
     terminal = UsersTerminal(sandbox, "run", "claude", "--id", "a")
     await terminal.shows("❯")

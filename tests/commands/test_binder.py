@@ -1,6 +1,5 @@
 """The notebooks in binder/, and the launcher that Binder and `make demo` share."""
 
-import asyncio
 import os
 import signal
 import subprocess
@@ -12,10 +11,10 @@ import nbformat
 import psutil
 import pytest
 from nbclient import NotebookClient
+from playwright.async_api import expect
 
 from binder.demo import demo_user
 from jupyter_agents.client import Client
-from jupyter_agents.model import Answer
 from tests.support.server import Server, fetch
 from tests.support.waiting import PATIENCE, until
 
@@ -38,25 +37,6 @@ async def run_notebook(name, env, work):
         for cell in notebook.cells
         if cell.cell_type == "code"
     ]
-
-
-async def agree_to_everything(client):
-    async for event in client.watch():
-        if event["type"] == "request":
-            request = event["request"]
-            answers = {q["text"]: [q["options"][0]["label"]] for q in request["questions"]}
-            answer = Answer(decision="allow", answers=answers)
-            await client.answer(event["session"], request["id"], answer)
-
-
-async def test_the_tour(demo):
-    env, work = demo
-    reader = asyncio.create_task(agree_to_everything(Client(env)))
-    pane, markdown, _, answers, _, _, log, listing = await run_notebook("tour.ipynb", env, work)
-    reader.cancel()
-    assert "session tour" in pane and "## Findings" in markdown and "Red" in answers
-    assert "'Lima': 19.0" in log and "Tour" in listing
-    assert (work / "hello.txt").exists()
 
 
 async def test_the_fan_out(demo):
@@ -105,3 +85,32 @@ def front_page(lab):
         return fetch("GET", lab.url, None, lab.headers)
     except OSError:
         return None
+
+
+async def test_the_tour_in_a_browser(sandbox, demo, browser):
+    sandbox.env, sandbox.work = demo
+    lab = Server(sandbox, "lab").start()
+    try:
+        page = await browser.new_page(viewport={"width": 1200, "height": 1300})
+        page.set_default_timeout(PATIENCE * 1000)
+        await page.goto(lab.page("lab/tree/tour.ipynb"))
+        await expect(
+            page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")
+        ).to_be_visible()
+        await page.get_by_role("menuitem", name="Run", exact=True).click()
+        await page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+        outputs = page.locator(".jp-OutputArea")
+        await outputs.get_by_role("button", name="Allow", exact=True).wait_for()
+        await outputs.get_by_role("button", name="Allow", exact=True).click()
+        await outputs.get_by_role("radio", name="Blue").check()
+        await outputs.get_by_role("checkbox", name="SVG").check()
+        await outputs.get_by_role("button", name="Answer", exact=True).click()
+        await expect(outputs.get_by_text("'Lima': 19.0")).to_be_attached()
+        assert (sandbox.work / "hello.txt").exists()
+        await page.keyboard.press("Control+s")
+        saved = await until((sandbox.work / "tour.ipynb").read_text, lambda text: "Blue" in text)
+        assert "model behind it is scripted" in saved and "## Findings" in saved
+        assert '"live": true' not in saved
+    finally:
+        lab.process.terminate()
+        lab.process.wait()

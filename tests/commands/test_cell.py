@@ -45,6 +45,10 @@ async def test_talking_to_the_notebooks_agent(claude, sandbox, client, kernel):
     await session_has(client, "mine", status="idle")
     assert shows("again")(await kernel.run("%%agent\nsay: again"))
 
+    pasted = ">>> rows\n... [4, 5]\nIn [1]: x\n!ls\n%agent send a why?\nsay: pasted"
+    await kernel.run(f"%%agent\n{pasted}")
+    assert claude.heard()[-1] == pasted
+
     other = await Kernel(sandbox, "other.ipynb").start()
     assert "has no agent" in await other.refusal("%%agent\nsay: no")
     await other.close()
@@ -69,6 +73,7 @@ def test_any_variable_is_described_briefly():
 
     ring = []
     ring.append(ring)
-    wide = [["x" * 10**6] * 10**3] * 10**3
+    wide = [[[["x" * 10**6] * 10**3] * 10**3] * 10**3] * 10**3
     for value in "x" * 10**7, wide, dict.fromkeys(range(10**5)), 10**9999, ring, Broken():
         assert len(describe_variable("it", {"it": value})) < MAX_CHARACTERS + 200
+    assert "{'b': 1, 'a': [2]}" in describe_variable("it", {"it": {"b": 1, "a": [2]}})

@@ -28,6 +28,11 @@ async def test_a_conversation_on_the_command_line(claude, sandbox, client, cli, 
     assert cli("log", "a").out.startswith("user:\n  say: first\nassistant:\n  first\n")
     assert json.loads(cli("log", "a", "-n1", "--json").out)["text"] == "{x} $y"
 
+    (sandbox.work / "my notes.txt").write_text("the notes' words")
+    assert "No such file" in cli("send", "a", "--file", "nothing", "hello", fails=True).err
+    assert cli("send", "a", "--file", "my notes.txt", "-w", "say: got it\nRead").out == "got it\n"
+    assert "the notes' words" in str(claude.requests[-1])
+
     assert "no open request" in cli("approve", "a", fails=True).err
     cli("send", "a", "run: touch allowed")
     [first] = await requests_open(client, "a")
@@ -59,6 +64,17 @@ async def test_a_conversation_on_the_command_line(claude, sandbox, client, cli, 
     await session_has(client, "a", mode="remote", status="idle")
     assert "permissions: plan" in cli("mode", "a", "--permission-mode", "plan").out
     assert "boom" in cli("send", "a", "-w", "fail: boom", fails=True).err
+
+
+async def test_a_wait_says_when_the_terminal_needs_a_person(claude, sandbox, cli):
+    cli("run", "claude", "--id", "a", "--cwd", str(sandbox.bin))  # A folder that is not trusted.
+    command = ["jupyter-agents", "send", "a", "--wait", "say: hello"]
+    wait = await asyncio.create_subprocess_exec(*command, stderr=subprocess.PIPE, env=sandbox.env)
+    await wait.stderr.readuntil(b"`jupyter agents attach a`")
+    assert "A message is queued: say: hello" in cli("show", "a").out
+    cli("interrupt", "a")
+    assert b"not delivered. It was cancelled." in await wait.stderr.read()
+    assert await wait.wait() == 1 and not claude.requests
 
 
 async def test_following_the_log(claude, sandbox, client, cli):

@@ -134,6 +134,9 @@ def test_doctor(sandbox, cli, monkeypatch):
     for line in "ok +agent shell", "note +agent ghost .*not found", "ok +terminal", " +a kernel":
         assert re.search(f"^{line}", report, re.M), report
 
+    sandbox.configure(providers={"far": {"kind": "pigeon"}})
+    assert re.search("^FAIL +provider far .*kind", cli("doctor", fails=True).out, re.M)
+
     monkeypatch.setenv("JUPYTER_AGENTS_RUNTIME_DIR", str(sandbox.root / ("long" * 30)))
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "set")
     sandbox.data.rmdir()

@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import IPython
@@ -30,19 +31,34 @@ def describe_variable(name: str, namespace: Mapping[str, object]) -> str:
     for attribute in "shape", "dtypes" if hasattr(kind, "columns") else "dtype":
         with suppress(Exception):
             lines.append(f"{attribute}: {_clipped(str(getattr(value, attribute)))}")
-    lines.append(_clipped(_short_repr(value)))
+    lines.append(_clipped(_ShortRepr().repr(value)))
     return f"The notebook's variable `{name}`:\n" + fenced("\n".join(lines))
 
 
-def _short_repr(value: object) -> str:
-    short = reprlib.Repr()
-    short.maxlevel = 3
-    short.maxlist = short.maxtuple = short.maxdict = short.maxset = MAX_ENTRIES
-    short.maxstring = short.maxother = short.maxlong = MAX_CHARACTERS
-    try:
-        return short.repr(value)
-    except Exception as error:
-        return f"(It cannot be printed: {error!r})"
+class _ShortRepr(reprlib.Repr):
+    """Takes time in proportion to what it shows, however large and deep the containers."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlist = self.maxtuple = self.maxset = MAX_ENTRIES
+        self.maxstring = self.maxother = self.maxlong = MAX_CHARACTERS
+        self._left = MAX_CHARACTERS
+
+    def repr1(self, x: object, level: int) -> str:
+        if (left := self._left) <= 0:
+            return "..."
+        try:
+            text = super().repr1(x, level)
+        except Exception as error:
+            text = f"<cannot be printed: {error!r}>"
+        self._left = left - len(text)
+        return text
+
+    def repr_dict(self, x: dict[object, object], level: int) -> str:
+        """In its own order, where reprlib would sort it."""
+        shown = [*islice(x.items(), MAX_ENTRIES if level > 0 else 0)]
+        pairs = [f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in shown]
+        return "{" + ", ".join(pairs + ["..."] * (len(shown) < len(x))) + "}"
 
 
 class LastError:
