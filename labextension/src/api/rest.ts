@@ -36,6 +36,8 @@ export class Rest {
   }
 
   specs = () => this.request<T.Spec[]>('GET', 'specs');
+  providers = () => this.request<T.Provider[]>('GET', '_/providers');
+  farSpecs = (provider: string) => this.request<T.Spec[]>('GET', `_/specs${query({ provider })}`);
   start = (start: T.Start) => this.request<T.Session>('POST', 'sessions', start);
   change = (id: string, change: T.Change) => this.request<T.Session>('PATCH', at(id), change);
   delete = (id: string) => this.request<void>('DELETE', at(id));
@@ -54,9 +56,10 @@ export class Rest {
     this.request<void>('DELETE', at(id, 'messages', message));
   answer = (id: string, request: string, answer: T.Answer) =>
     this.request<void>('POST', at(id, 'requests', request), answer);
-  pastConversations = (agent: string, cwd?: string) =>
-    this.request<T.PastConversation[]>('GET', `_/conversations${query({ agent, cwd })}`);
-  folders = (path?: string) => this.request<T.Folder>('GET', `_/folders${query({ path })}`);
+  pastConversations = (agent: string, cwd?: string, provider?: string) =>
+    this.request<T.PastConversation[]>('GET', `_/conversations${query({ agent, cwd, provider })}`);
+  folders = (path?: string, provider?: string) =>
+    this.request<T.Folder>('GET', `_/folders${query({ path, provider })}`);
   search = (q: string) => this.request<T.Hit[]>('GET', `_/search${query({ q })}`);
 
   upload(id: string, file: File, transfer?: Transfer): Promise<{ id: string }> {

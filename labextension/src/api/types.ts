@@ -46,6 +46,15 @@ export interface Start {
   permission_mode?: string;
   conversation_id?: string;
   provider?: string;
+  provider_options?: Record<string, string | number>;
+}
+
+/** Another machine on which sessions can run. `options` holds the defaults. */
+export interface Provider {
+  name: string;
+  title: string;
+  options: Record<string, string>;
+  reason: string | null;
 }
 
 export type Change = Pick<Start, 'title' | 'model' | 'permission_mode'>;
@@ -76,6 +85,8 @@ export interface Session {
   tokens: number | null;
   background: number;
   last_line: string;
+  job: string | null;
+  job_ends: string | null;
 }
 
 export interface Edit {

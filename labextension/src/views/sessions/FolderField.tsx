@@ -4,26 +4,27 @@ import type { Store } from '../../api';
 import { Icon } from '../chat/Icon';
 import { useStore } from '../useStore';
 import { folderName, inOrder } from './describe';
+import { VERBATIM } from './fields';
 import { useFetched } from './useFetched';
 
 const RECENT_FOLDERS = 5;
 
-export const VERBATIM = { autoCapitalize: 'off', autoCorrect: 'off', spellCheck: false };
-
 interface Props {
   store: Store;
+  /** Left out for this machine. */
+  provider?: string;
   path: string;
   onChange(path: string): void;
 }
 
 /** A folder: typed, browsed for, or one of those used lately. */
 export function FolderField(props: Props): JSX.Element {
-  const { store, path, onChange } = props;
+  const { store, provider, path, onChange } = props;
   const id = useId();
   const [browsing, setBrowsing] = useState(false);
   const sessions = inOrder(useStore(store, state => state.sessions).values());
-  const local = sessions.filter(session => session.provider === 'local');
-  const recent = [...new Set(local.map(session => session.cwd))].slice(0, RECENT_FOLDERS);
+  const there = sessions.filter(session => session.provider === (provider ?? 'local'));
+  const recent = [...new Set(there.map(session => session.cwd))].slice(0, RECENT_FOLDERS);
   return (
     <div className="ja-launch-field">
       <label htmlFor={id}>Folder</label>
@@ -31,7 +32,7 @@ export function FolderField(props: Props): JSX.Element {
         <input
           id={id}
           value={path}
-          placeholder="The server's root folder"
+          placeholder={provider ? 'Your home folder there' : "The server's root folder"}
           onChange={event => onChange(event.currentTarget.value)}
           {...VERBATIM}
         />
@@ -54,9 +55,9 @@ export function FolderField(props: Props): JSX.Element {
   );
 }
 
-function Browser({ store, path, onChange }: Props): JSX.Element {
+function Browser({ store, provider, path, onChange }: Props): JSX.Element {
   const { value, error } = useFetched(
-    useCallback(() => store.rest.folders(path.trim()), [store, path])
+    useCallback(() => store.rest.folders(path.trim(), provider), [store, provider, path])
   );
   const entry = (name: string, target: string) => (
     <button key={name} type="button" onClick={() => onChange(target)}>

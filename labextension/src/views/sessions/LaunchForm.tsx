@@ -1,27 +1,23 @@
-import React, {
-  useCallback,
-  useEffect,
-  useId,
-  useState,
-  type FormEvent,
-  type ReactNode
-} from 'react';
+import React, { useCallback, useEffect, useState, type FormEvent } from 'react';
 
 import {
   newId,
   type ApiError,
-  type Capability,
   type Mode,
+  type Provider,
   type Session,
-  type Spec,
   type Start,
   type Store
 } from '../../api';
 import { useAction } from '../chat/useAction';
 import { useStore } from '../useStore';
-import { FolderField, VERBATIM } from './FolderField';
+import { AgentFields } from './AgentFields';
+import { Field, VERBATIM } from './fields';
+import { FolderField } from './FolderField';
 import { useFetched } from './useFetched';
 import { splitWords } from './words';
+
+const OPTION = 'option:';
 
 export interface LaunchFormProps {
   store: Store;
@@ -30,36 +26,19 @@ export interface LaunchFormProps {
   onStarted(session: Session): void;
 }
 
-/** Whether the user must say what to run. */
-export function needsCommand(spec: Spec): boolean {
-  return spec.name === 'command';
-}
-
 export function LaunchForm({ store, onStarted, ...given }: LaunchFormProps): JSX.Element {
-  const specs = useStore(store, state => state.specs);
   const [agent, setAgent] = useState(given.agent);
   const [cwd, setCwd] = useState(given.cwd ?? '');
+  const [provider, setProvider] = useState<Provider>();
   // Kept while a start is in doubt, so that trying again cannot start a second session.
   const [id, setId] = useState(newId);
   const starting = useAction();
-  useEffect(() => void store.refreshSpecs(), [store]);
+  const { value: specs = [], error: unlisted } = useSpecs(store, provider);
+  const spec =
+    specs.find(({ name }) => name === agent) ?? specs.find(spec => spec.available) ?? specs[0];
+  const place = { store, provider: provider?.name };
 
-  const spec = specs.find(spec => (agent ? spec.name === agent : spec.available)) ?? specs[0];
-  if (!spec) return <p className="ja-sessions-empty">Waiting for the list of agents…</p>;
-
-  async function start(form: FormData): Promise<void> {
-    const text = (name: string) => `${form.get(name) ?? ''}`.trim() || undefined;
-    const wish: Start = {
-      id,
-      agent: spec!.name,
-      cwd: cwd.trim() || undefined,
-      args: splitWords(text('args') ?? ''),
-      mode: text('mode') as Mode | undefined,
-      model: text('model'),
-      permission_mode: text('permission_mode'),
-      conversation_id: text('conversation_id'),
-      prompt: text('prompt')
-    };
+  async function start(wish: Start): Promise<void> {
     const session = await store.rest.start(wish).catch((error: ApiError) => {
       if (error.status >= 400 && error.status < 500) setId(newId());
       throw error;
@@ -72,14 +51,32 @@ export function LaunchForm({ store, onStarted, ...given }: LaunchFormProps): JSX
   function submit(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault();
     const form = new FormData(event.currentTarget);
-    void starting.run(() => start(form));
+    const chosen = {
+      id,
+      agent: spec!.name,
+      cwd: cwd.trim() || undefined,
+      provider: provider?.name
+    };
+    void starting.run(async () => start({ ...read(form), ...chosen }));
   }
 
+  function move(to?: Provider): void {
+    setProvider(to);
+    setCwd(to ? '' : (given.cwd ?? ''));
+  }
+
+  const trouble = provider?.reason ?? unlisted ?? (spec?.available ? undefined : spec?.reason);
   return (
     <form className="ja-launch" aria-label="New session" onSubmit={submit}>
+      <ProviderFields store={store} provider={provider} onChange={move} />
       <Field label="Agent">
         {id => (
-          <select id={id} value={spec.name} onChange={event => setAgent(event.currentTarget.value)}>
+          <select
+            id={id}
+            value={spec?.name ?? ''}
+            onChange={event => setAgent(event.currentTarget.value)}
+          >
+            {!spec && <option value="">{trouble ? 'None' : 'Looking…'}</option>}
             {specs.map(({ name, title, available }) => (
               <option key={name} value={name}>
                 {available ? title : `${title} (not available)`}
@@ -88,10 +85,10 @@ export function LaunchForm({ store, onStarted, ...given }: LaunchFormProps): JSX
           </select>
         )}
       </Field>
-      {!spec.available && <p className="ja-launch-error">{spec.reason}</p>}
-      <FolderField store={store} path={cwd} onChange={setCwd} />
-      <AgentFields key={spec.name} store={store} spec={spec} cwd={cwd.trim()} />
-      {spec.capabilities.includes('chat') && (
+      {trouble && <p className="ja-launch-error">{trouble}</p>}
+      <FolderField {...place} path={cwd} onChange={setCwd} />
+      {spec && <AgentFields key={spec.name} {...place} spec={spec} cwd={cwd.trim()} />}
+      {spec?.capabilities.includes('chat') && (
         <Field label="First message">
           {id => <textarea id={id} name="prompt" rows={3} placeholder="Optional" />}
         </Field>
@@ -101,109 +98,77 @@ export function LaunchForm({ store, onStarted, ...given }: LaunchFormProps): JSX
           {starting.error}
         </p>
       )}
-      <button type="submit" disabled={starting.busy || !spec.available}>
+      <button type="submit" disabled={starting.busy || !spec?.available}>
         {starting.busy ? 'Starting…' : 'Start'}
       </button>
     </form>
   );
 }
 
-interface AgentFieldsProps {
-  store: Store;
-  spec: Spec;
-  cwd: string;
+/** The fields that keep their own values. */
+function read(form: FormData): Omit<Start, 'agent'> {
+  const text = (name: string) => `${form.get(name) ?? ''}`.trim() || undefined;
+  const options = [...form.keys()].filter(name => name.startsWith(OPTION) && text(name));
+  return {
+    args: splitWords(text('args') ?? ''),
+    mode: text('mode') as Mode | undefined,
+    model: text('model'),
+    permission_mode: text('permission_mode'),
+    conversation_id: text('conversation_id'),
+    prompt: text('prompt'),
+    provider_options: Object.fromEntries(
+      options.map(name => [name.slice(OPTION.length), text(name)!])
+    )
+  };
 }
 
-/** Only what this agent can do. Keyed by agent, so that no choice carries over to another. */
-function AgentFields(props: AgentFieldsProps): JSX.Element {
-  const { spec } = props;
-  const can = (capability: Capability) => spec.capabilities.includes(capability);
-  const defaults = "The agent's default";
+function useSpecs(store: Store, provider?: Provider) {
+  const near = useStore(store, state => state.specs);
+  useEffect(() => void store.refreshSpecs(), [store]);
+  const far = useFetched(
+    useCallback(async () => provider && store.rest.farSpecs(provider.name), [store, provider])
+  );
+  return provider ? far : { value: near, error: undefined };
+}
+
+interface ProviderProps {
+  store: Store;
+  provider?: Provider;
+  onChange(provider?: Provider): void;
+}
+
+function ProviderFields({ store, provider, onChange }: ProviderProps): JSX.Element | null {
+  const { value: providers } = useFetched(store.rest.providers);
+  if (!providers?.length) return null;
   return (
     <>
-      {can('conversations') && <PastConversations key={props.cwd} {...props} />}
-      <div className="ja-launch-row">
-        {spec.permission_modes.length > 0 && (
-          <Choice
-            label="Permission mode"
-            name="permission_mode"
-            options={[['', defaults], ...spec.permission_modes.map(mode => [mode, mode])]}
-          />
-        )}
-        {can('model') && (
-          <Field label="Model">
-            {id => (
-              <>
-                <input id={id} name="model" list={`${id}s`} placeholder={defaults} {...VERBATIM} />
-                <datalist id={`${id}s`}>
-                  {spec.models.map(model => (
-                    <option key={model} value={model} />
-                  ))}
-                </datalist>
-              </>
-            )}
-          </Field>
-        )}
-      </div>
-      {can('terminal') && can('remote') && (
-        <Choice
-          label="Mode"
-          name="mode"
-          options={[
-            ['local', 'Local: its own terminal, and chat'],
-            ['remote', 'Remote: chat only']
-          ]}
-        />
-      )}
-      <Field label={needsCommand(spec) ? 'Command' : 'Arguments'}>
+      <Field label="Run on">
         {id => (
-          <input
+          <select
             id={id}
-            name="args"
-            required={needsCommand(spec)}
-            placeholder={needsCommand(spec) ? 'python train.py' : 'Optional'}
-            {...VERBATIM}
-          />
+            value={provider?.name ?? ''}
+            onChange={event =>
+              onChange(providers.find(({ name }) => name === event.currentTarget.value))
+            }
+          >
+            <option value="">This server</option>
+            {providers.map(({ name, title }) => (
+              <option key={name} value={name}>
+                {title}
+              </option>
+            ))}
+          </select>
         )}
       </Field>
+      <div key={provider?.name} className="ja-launch-options">
+        {Object.entries(provider?.options ?? {}).map(([name, preset]) => (
+          <Field key={name} label={name}>
+            {id => (
+              <input id={id} name={OPTION + name} placeholder={preset} {...VERBATIM} />
+            )}
+          </Field>
+        ))}
+      </div>
     </>
-  );
-}
-
-function PastConversations({ store, spec, cwd }: AgentFieldsProps): JSX.Element {
-  const { value = [] } = useFetched(
-    useCallback(() => store.rest.pastConversations(spec.name, cwd), [store, spec.name, cwd])
-  );
-  const when = (time: string) =>
-    new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
-  const past = value.map(({ id, title, time }) => [id, `${title} (${when(time)})`]);
-  return (
-    <Choice label="Conversation" name="conversation_id" options={[['', 'A new one'], ...past]} />
-  );
-}
-
-function Choice({ label, name, options }: { label: string; name: string; options: string[][] }) {
-  return (
-    <Field label={label}>
-      {id => (
-        <select id={id} name={name}>
-          {options.map(([value, words]) => (
-            <option key={value} value={value}>
-              {words}
-            </option>
-          ))}
-        </select>
-      )}
-    </Field>
-  );
-}
-
-function Field({ label, children }: { label: string; children(id: string): ReactNode }) {
-  const id = useId();
-  return (
-    <div className="ja-launch-field">
-      <label htmlFor={id}>{label}</label>
-      {children(id)}
-    </div>
   );
 }

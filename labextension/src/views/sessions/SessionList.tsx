@@ -1,8 +1,8 @@
-import React, { useMemo, type ReactNode } from 'react';
+import React, { useEffect, useMemo, useState, type ReactNode } from 'react';
 
 import type { Session, Store } from '../../api';
 import { useStore } from '../useStore';
-import { describe, folderName, inOrder, tone } from './describe';
+import { describe, folderName, inOrder, timeLeft, tone } from './describe';
 
 export interface SessionListProps {
   store: Store;
@@ -17,14 +17,18 @@ export function SessionList(props: SessionListProps): JSX.Element | null {
   const { store, onOpen, currentId, isUnread, actions } = props;
   const { sessions, specs, listed } = useStore(store, state => state);
   const ordered = useMemo(() => inOrder(sessions.values()), [sessions]);
+  const now = useMinute();
   if (!ordered.length) {
     return listed ? <p className="ja-sessions-empty">No sessions yet.</p> : null;
   }
   const about = (session: Session) =>
     [
       specs.find(spec => spec.name === session.agent)?.title ?? session.agent,
-      (session.provider === 'local' ? '' : `${session.provider}:`) + folderName(session.cwd)
-    ].join(' · ');
+      (session.provider === 'local' ? '' : `${session.provider}:`) + folderName(session.cwd),
+      timeLeft(session, now)
+    ]
+      .filter(Boolean)
+      .join(' · ');
   return (
     <ul className="ja-sessions" aria-label="Sessions">
       {ordered.map(session => (
@@ -60,4 +64,13 @@ export function SessionList(props: SessionListProps): JSX.Element | null {
       ))}
     </ul>
   );
+}
+
+function useMinute(): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 60_000);
+    return () => clearInterval(timer);
+  }, []);
+  return now;
 }

@@ -38,6 +38,13 @@ export function inOrder(sessions: Iterable<Session>): Session[] {
   return [...sessions].sort((a, b) => rank(a) - rank(b) || b.created.localeCompare(a.created));
 }
 
+/** What remains of a scheduler's job. */
+export function timeLeft({ state, job_ends }: Session, now: number): string | undefined {
+  if (state !== 'running' || !job_ends) return undefined;
+  const minutes = Math.max(0, Math.floor((Date.parse(job_ends) - now) / 60_000));
+  return `${minutes < 60 ? '' : `${Math.floor(minutes / 60)} h `}${minutes % 60} min left`;
+}
+
 export function folderName(path: string): string {
   return path.split('/').findLast(Boolean) ?? path;
 }

@@ -2,9 +2,9 @@ import { useEffect, useState } from 'react';
 
 const TYPING_MS = 150;
 
-/** The latest answer of `fetch`, which is called again, after a pause, when it changes. */
+/** The answer of `fetch`, which is called after a pause. No answer outlives its question. */
 export function useFetched<T>(fetch: () => Promise<T>): { value?: T; error?: string } {
-  const [result, setResult] = useState({});
+  const [result, setResult] = useState({ fetch, answer: {} });
   useEffect(() => {
     let current = true;
     const timer = setTimeout(async () => {
@@ -12,12 +12,12 @@ export function useFetched<T>(fetch: () => Promise<T>): { value?: T; error?: str
         value => ({ value }),
         (error: Error) => ({ error: error.message })
       );
-      if (current) setResult(answer);
+      if (current) setResult({ fetch, answer });
     }, TYPING_MS);
     return () => {
       current = false;
       clearTimeout(timer);
     };
   }, [fetch]);
-  return result;
+  return result.fetch === fetch ? result.answer : {};
 }

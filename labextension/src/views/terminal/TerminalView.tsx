@@ -89,7 +89,7 @@ export const TerminalView = forwardRef<TerminalHandle, TerminalProps>(function V
   // Changes when there is something new to connect to: another host, or another saved screen.
   const source = useStore(store, ({ sessions, erasures }) => {
     const session = sessions.get(sessionId);
-    return session && (running ? `host ${session.host_pid}` : `saved ${erasures}`);
+    return session && (running ? `host ${session.host_pid}` : `${session.state} ${erasures}`);
   });
   useEffect(() => {
     if (!pane || !online || !source) return;

@@ -1,0 +1,202 @@
+"""JupyterLab in a browser, driven as a person would."""
+
+import json
+import os
+import uuid
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import psutil
+from playwright.async_api import expect
+
+from tests.support.server import fetch
+from tests.support.waiting import PATIENCE, until
+
+OPTIONS = ["--LabApp.expose_app_in_browser=True", "--ServerApp.allow_remote_access=True"]
+
+
+def set_lab_settings(sandbox, plugin, **values):
+    folder, name = plugin.split(":")
+    path = sandbox.config / "lab" / "user-settings" / folder / f"{name}.jupyterlab-settings"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(values))
+    return path
+
+
+def quieten_lab(sandbox):
+    set_lab_settings(sandbox, "@jupyterlab/apputils-extension:notification", fetchNews="false")
+
+
+def write_notebook(path, *cells):
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    blank = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    cells = [blank | {"id": uuid.uuid4().hex} | cell for cell in cells]
+    notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": kernel}}
+    path.write_text(json.dumps(notebook | {"cells": cells}))
+
+
+class Pane:
+    """A terminal on the page."""
+
+    def __init__(self, parent):
+        self.node = parent.locator(".ja-terminal")
+        self.rows = self.node.locator(".xterm-rows > div")
+
+    async def lines(self):
+        return [row.replace("\xa0", " ").rstrip() for row in await self.rows.all_text_contents()]
+
+    async def shows(self, text):
+        await until(self.lines, lambda lines: text in "\n".join(lines))
+
+    async def is_in(self, state):
+        await expect(self.node).to_have_attribute("data-state", state)
+
+    async def focus(self):
+        await self.node.locator(".xterm-helper-textarea").focus()
+
+    async def point_at(self, text):
+        """The middle of the first cell of `text`, in the page's coordinates."""
+        await self.shows(text)
+        row = self.rows.filter(has_text=text).first
+        return await row.evaluate(
+            """(row, text) => {
+                let at = row.textContent.indexOf(text);
+                const walker = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
+                while (at >= walker.nextNode().length) at -= walker.currentNode.length;
+                const range = new Range();
+                range.setStart(walker.currentNode, at);
+                range.setEnd(walker.currentNode, at + 1);
+                const {x, y, width, height} = range.getBoundingClientRect();
+                return [x + width / 2, y + height / 2];
+            }""",
+            text,
+        )
+
+
+class Probe:
+    """A session whose program records every byte that it is sent, and prints what we like."""
+
+    def __init__(self, server):
+        self._server = server
+        self._keys = server.sandbox.work / f"keys-{uuid.uuid4().hex}"
+        self._read = 0
+        script = 'stty raw -echo; exec cat > "$0"'
+        start = {"agent": "command", "args": ["sh", "-c", script, str(self._keys)]}
+        self.id = server.api("POST", "sessions", start | {"title": "Probe"})["id"]
+
+    @property
+    def session(self):
+        return self._server.api("GET", f"sessions/{self.id}")
+
+    async def print(self, text):
+        await until(self._keys.exists)
+        tty = os.open(psutil.Process(self.session["pid"]).terminal(), os.O_WRONLY | os.O_NOCTTY)
+        with open(tty, "wb") as terminal:
+            terminal.write(text.encode())
+
+    async def received(self, end):
+        """What has come since the last call, once that ends with `end`."""
+        await until(self._keys.exists)
+        keys = await until(
+            lambda: self._keys.read_bytes()[self._read :], lambda keys: keys.endswith(end.encode())
+        )
+        self._read += len(keys)
+        return keys.decode()
+
+
+class Lab:
+    def __init__(self, server, page):
+        self.server = server
+        self.page = page
+        self.dialog = page.locator(".jp-Dialog")
+        self.sidebar = page.locator(".ja-lab-sidebar")
+
+    async def load(self, path="", origin=None):
+        """Open a workspace of its own."""
+        url = self.server.page(f"lab/workspaces/{uuid.uuid4().hex}{path}")
+        await self.page.goto(url.replace(self.server.origin, origin or self.server.origin))
+        await self._settle()
+
+    async def reload(self):
+        await self.page.reload()
+        await self._settle()
+
+    async def _settle(self):
+        await self.page.wait_for_function("window.jupyterapp")
+        await self.page.evaluate("jupyterapp.restored.then(() => null)")
+        await expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+
+    async def layout_is_saved(self, *texts):
+        """Lab saves its layout a while after each change."""
+        name = self.page.url.split("/workspaces/")[1].split("/")[0].split("?")[0]
+        url = f"{self.server.url}lab/api/workspaces/{name}"
+
+        def layout():
+            saved = fetch("GET", url, headers=self.server.headers).json["data"]
+            return json.dumps(saved) if "layout-restorer:data" in saved else ""
+
+        await until(layout, lambda saved: all(text in saved for text in texts))
+
+    async def run(self, command, **args):
+        """Start a command, without waiting for a dialog that it may open."""
+        start = "([command, args]) => void jupyterapp.commands.execute(command, args)"
+        await self.page.evaluate(start, [command, args])
+
+    async def dismiss_dialogs(self):
+        """Lab has its own things to say of a lost server and kernel."""
+        while await self.dialog.count():
+            await self.page.keyboard.press("Escape")
+
+    async def show_sessions(self):
+        if not await self.sidebar.is_visible():
+            await self.page.get_by_role("tab", name="Agents", exact=True).click()
+
+    def row(self, session_id):
+        return self.sidebar.locator(f'[data-session="{session_id}"]')
+
+    def panel(self, session_id, place="main"):
+        return self.page.locator(f"#jupyter-agents-{place}-{session_id}")
+
+    def tab(self, session_id):
+        return self.page.locator(f'#jp-main-dock-panel [data-session="{session_id}"]')
+
+    async def open(self, session_id):
+        await self.show_sessions()
+        await self.row(session_id).locator(".ja-session-title").click()
+        return Pane(self.panel(session_id))
+
+    async def choose(self, session_id, label):
+        """Pick from a session's context menu."""
+        await self.show_sessions()
+        await self.row(session_id).click(button="right")
+        await self.page.get_by_role("menuitem", name=label).click()
+
+    async def agrees_with_host(self, pane, session_id):
+        """Wait until the pane shows just what the host's screen holds, and give that."""
+
+        async def both():
+            text = self.server.api("GET", f"sessions/{session_id}/screen")["text"]
+            held = "\n".join(row.rstrip() for row in text.replace("\xa0", " ").split("\n"))
+            return held.rstrip(), "\n".join(await pane.lines()).rstrip()
+
+        return (await until(both, lambda texts: texts[0] == texts[1]))[0]
+
+    async def photograph(self, name):
+        """With SCREENSHOTS set to a folder, leave a picture there."""
+        if folder := os.environ.get("SCREENSHOTS"):
+            await self.page.screenshot(path=Path(folder) / f"{name}.png")
+
+
+@asynccontextmanager
+async def lab_page(browser, server, **options):
+    """A Lab that is yet to be loaded. An error that our code throws in it fails the test."""
+    context = await browser.new_context(viewport={"width": 1280, "height": 800}, **options)
+    context.set_default_timeout(PATIENCE * 1000)
+    page = await context.new_page()
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error.stack or ""))
+    lab = Lab(server, page)
+    yield lab
+    await lab.photograph("last")
+    await context.close()
+    assert not [error for error in errors if "extensions/jupyter-agents/" in error]
