@@ -1,7 +1,8 @@
-import React, { useEffect, useState, type ReactNode } from 'react';
+import React, { type ReactNode } from 'react';
 
 import type { Connection, Store } from '../api';
 import { IconButton } from '../views/chat/Icon';
+import { useLasting } from '../views/chat/useLasting';
 import { useStore } from '../views/useStore';
 import { goBack } from './route';
 
@@ -57,12 +58,7 @@ export function Screen({
 
 function Trouble({ store }: { store: Store }): JSX.Element | null {
   const trouble = TROUBLES[useStore(store, state => state.connection)];
-  const troubled = Boolean(trouble);
-  const [lasted, setLasted] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setLasted(troubled), troubled ? GRACE_MS : 0);
-    return () => clearTimeout(timer);
-  }, [troubled]);
+  const lasted = useLasting(Boolean(trouble), GRACE_MS);
   if (!trouble || !lasted) return null;
   return (
     <div className="ja-banner" role="alert">

@@ -1,4 +1,4 @@
-import React, { useEffect, useState, useSyncExternalStore } from 'react';
+import React, { useSyncExternalStore } from 'react';
 
 import { needsYou, type Session, type Store } from '../../api';
 import { SessionNotices } from '../sessions';
@@ -10,6 +10,7 @@ import { KeyedTerminal } from './KeyedTerminal';
 import { Requests } from './Requests';
 import { Transcript } from './Transcript';
 import { Undelivered } from './Undelivered';
+import { useLasting } from './useLasting';
 
 // A request comes a moment after its status, and goes a moment before.
 const DIALOG_DELAY_MS = 700;
@@ -27,7 +28,7 @@ export function ChatView(props: ChatProps): JSX.Element {
   const session = useStore(props.store, state => state.sessions.get(props.sessionId));
   const listed = useStore(props.store, state => state.listed);
   return (
-    <div className="ja-chat">
+    <div className="ja-chat" data-state={session?.state}>
       {session?.capabilities.includes('chat') ? (
         <Chat key={session.id} {...props} session={session} />
       ) : (
@@ -51,7 +52,10 @@ function Chat({
 }: ChatProps & { session: Session }): JSX.Element {
   const { id } = session;
   const asks = useStore(store, state => Boolean(state.requests.get(id)?.length));
-  const inDialog = useLasting(needsYou(session) && !asks && session.mode === 'local');
+  const inDialog = useLasting(
+    needsYou(session) && !asks && session.mode === 'local',
+    DIALOG_DELAY_MS
+  );
   return (
     <>
       <Controls store={store} session={session} />
@@ -64,7 +68,7 @@ function Chat({
       {inDialog && (
         <section className="ja-dialog" aria-label="The agent’s terminal">
           <div className="ja-card-title">
-            <span role="alert">The agent is asking in its terminal</span>
+            <span role="alert">Answer in the terminal</span>
             {onShowTerminal && (
               <button className="ja-link" onClick={onShowTerminal}>
                 Enlarge
@@ -75,7 +79,13 @@ function Chat({
         </section>
       )}
       <SessionNotices store={store} sessionId={id} />
-      {session.state !== 'exited' && <Composer store={store} session={session} />}
+      {session.state !== 'exited' && (
+        <Composer
+          store={store}
+          session={session}
+          stoppable={asks || session.status === 'working'}
+        />
+      )}
     </>
   );
 }
@@ -83,16 +93,18 @@ function Chat({
 function Opening({ store, session }: { store: Store; session: Session }): JSX.Element | null {
   const conversation = conversationOf(store, session.id);
   useSyncExternalStore(conversation.watch, () => conversation.version);
+  const online = useStore(store, state => state.connection === 'online');
   if (conversation.count || conversation.error) return null;
-  return (
-    <p className="ja-faint">
-      {conversation.loaded ? `No messages yet. The agent works in ${session.cwd}` : 'Loading…'}
-    </p>
-  );
+  if (!conversation.loaded) {
+    return (
+      <p className="ja-faint">{online ? 'Loading…' : 'The conversation needs a connection.'}</p>
+    );
+  }
+  return <p className="ja-faint">No messages yet. The agent works in {session.cwd}</p>;
 }
 
 function Activity({
-  session: { state, status, background, tokens }
+  session: { state, status, reason, background, tokens }
 }: {
   session: Session;
 }): JSX.Element | null {
@@ -100,22 +112,13 @@ function Activity({
   const doing = status === 'working' ? 'Working…' : status === 'starting' ? 'Starting…' : null;
   const facts = [
     background > 0 && `${background} running in the background`,
-    tokens && !doing && `${tokens.toLocaleString()} tokens in context`
+    tokens && status === 'idle' && `${tokens.toLocaleString()} tokens in context`
   ];
   return (
     <p className="ja-activity">
       {doing && <span className="ja-tool-state" data-state="running" />}
-      <span role="status">{doing}</span>
+      <span role="status">{status === 'unknown' ? reason : doing}</span>
       <small>{facts.filter(Boolean).join(' · ')}</small>
     </p>
   );
-}
-
-function useLasting(condition: boolean): boolean {
-  const [lasted, setLasted] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setLasted(condition), condition ? DIALOG_DELAY_MS : 0);
-    return () => clearTimeout(timer);
-  }, [condition]);
-  return condition && lasted;
 }

@@ -1,10 +1,4 @@
-import React, {
-  useLayoutEffect,
-  useRef,
-  useState,
-  type KeyboardEvent,
-  type SyntheticEvent
-} from 'react';
+import React, { useLayoutEffect, useRef, type KeyboardEvent, type SyntheticEvent } from 'react';
 
 import { MAX_ATTACHMENT_BYTES, MAX_MESSAGE_BYTES, type Session, type Store } from '../../api';
 import { conversationOf } from './conversation';
@@ -18,18 +12,25 @@ import { useUploads, type Uploads } from './useUploads';
 // Safari ends a composition before the key that ended it arrives, and marks that key so.
 const COMPOSING_KEY_CODE = 229;
 
-export function Composer({ store, session }: { store: Store; session: Session }): JSX.Element {
+interface Props {
+  store: Store;
+  session: Session;
+  /** Whether there is a turn to stop. */
+  stoppable: boolean;
+}
+
+export function Composer({ store, session, stoppable }: Props): JSX.Element {
   const draft = draftOf(store, session.id);
   const { text, files } = useSaved(draft);
   const uploads = useUploads(store, session.id);
   const stopping = useAction();
-  const [tooLong, setTooLong] = useState(false);
+
   const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
 
   const attaches = session.capabilities.includes('attachments');
-  const isBusy = session.state === 'running' && ['working', 'waiting'].includes(session.status);
-  const canSend = Boolean(text.trim() || files.length) && !uploads.list.length;
+  const tooLong = new TextEncoder().encode(text).length > MAX_MESSAGE_BYTES;
+  const canSend = Boolean(text.trim() || files.length) && !uploads.list.length && !tooLong;
 
   // The field is left uncontrolled: writing to it while a person types upsets IMEs and autocorrect.
   useLayoutEffect(() => {
@@ -37,9 +38,7 @@ export function Composer({ store, session }: { store: Store; session: Session })
   }, [text]);
 
   function send(): void {
-    const exceeds = new Blob([text]).size > MAX_MESSAGE_BYTES;
-    setTooLong(exceeds);
-    if (!canSend || exceeds) return;
+    if (!canSend) return;
     outboxOf(store).send(
       session.id,
       text,
@@ -123,7 +122,7 @@ export function Composer({ store, session }: { store: Store; session: Session })
             }
           />
         </div>
-        {isBusy && session.capabilities.includes('interrupt') && (
+        {stoppable && session.state === 'running' && session.capabilities.includes('interrupt') && (
           <IconButton
             icon="stop"
             label="Stop"

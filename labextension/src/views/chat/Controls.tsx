@@ -85,14 +85,14 @@ export function Controls({ store, session }: { store: Store; session: Session })
             when the agent’s {session.background ? 'background work' : 'turn'} ends.
           </p>
           {pending !== session.mode && (
-            <>
+            <div>
               <button className="ja-link" onClick={() => switchTo(pending, true)}>
                 End it and switch
               </button>
               <button className="ja-link" onClick={() => switchTo(session.mode)}>
                 Cancel
               </button>
-            </>
+            </div>
           )}
         </div>
       )}

@@ -4,14 +4,24 @@ import type { Item } from '../../api';
 import { Icon } from './Icon';
 import { LongText } from './LongText';
 import { Markdown } from './Markdown';
+import { reveal } from './reveal';
 import { ToolInput } from './ToolInput';
 
 // eslint-disable-next-line no-control-regex
 const COLOUR_CODES = /\x1b\[[\d;]*m/g;
 const TOOL_STATES = { running: 'Running', done: 'Done', failed: 'Failed' };
 const GIST_LENGTH = 200;
+const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
-export const ItemView = memo(function ItemView({ item, found }: { item: Item; found: boolean }) {
+interface Props {
+  item: Item;
+  /** Marked, as the result of a search. */
+  found: boolean;
+  unfolded: boolean;
+  showsTime: boolean;
+}
+
+export const ItemView = memo(function ItemView({ item, found, unfolded, showsTime }: Props) {
   return (
     <div
       className="ja-item"
@@ -19,12 +29,13 @@ export const ItemView = memo(function ItemView({ item, found }: { item: Item; fo
       data-index={item.index}
       data-found={found || undefined}
     >
-      <Content item={item} />
+      {showsTime && <time dateTime={item.time}>{TIME.format(Date.parse(item.time))}</time>}
+      <Content item={item} unfolded={unfolded} />
     </div>
   );
 });
 
-function Content({ item }: { item: Item }): JSX.Element {
+function Content({ item, unfolded }: { item: Item; unfolded: boolean }): JSX.Element {
   switch (item.kind) {
     case 'user':
       return <LongText className="ja-bubble" text={item.text} />;
@@ -32,18 +43,18 @@ function Content({ item }: { item: Item }): JSX.Element {
       return <Markdown text={item.text} />;
     case 'thinking':
       return (
-        <Fold name="Thinking" gist={item.text}>
+        <Fold name="Thinking" gist="">
           <Markdown text={item.text} />
         </Fold>
       );
     case 'tool':
-      return <ToolCall item={item} />;
+      return <ToolCall item={item} unfolded={unfolded} />;
     default:
       return <LongText className="ja-notice" text={item.text} />;
   }
 }
 
-function ToolCall({ item }: { item: Item }): JSX.Element {
+function ToolCall({ item, unfolded }: { item: Item; unfolded: boolean }): JSX.Element {
   const { view, state, output } = item;
   const mark = state && (
     <span className="ja-tool-state" data-state={state} role="img" aria-label={TOOL_STATES[state]}>
@@ -51,12 +62,7 @@ function ToolCall({ item }: { item: Item }): JSX.Element {
     </span>
   );
   return (
-    <Fold
-      name={item.tool ?? 'Tool'}
-      gist={gistOf(item)}
-      mark={mark}
-      startsOpen={Boolean(view?.todos?.length)}
-    >
+    <Fold name={item.tool ?? 'Tool'} gist={gistOf(item)} mark={mark} startsOpen={unfolded}>
       <ToolInput view={view} input={item.input} />
       {output && <LongText className="ja-output" text={output.replace(COLOUR_CODES, '')} />}
     </Fold>
@@ -93,7 +99,7 @@ export function Fold({ name, gist, mark, startsOpen = false, children }: FoldPro
       >
         <Icon name="chevron" />
         <span className="ja-fold-name">{name}</span>
-        <span className="ja-fold-gist">{gist.slice(0, GIST_LENGTH)}</span>
+        <span className="ja-fold-gist">{reveal(gist.slice(0, GIST_LENGTH))}</span>
         {mark}
       </button>
       {open && <div className="ja-fold-body">{children}</div>}

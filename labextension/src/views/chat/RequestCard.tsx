@@ -1,6 +1,7 @@
 import React, { useState, type FormEvent } from 'react';
 
-import type { Answer, Request } from '../../api';
+import type { Answer, Request, ToolView } from '../../api';
+import { CardBody } from './CardBody';
 import { Fold } from './ItemView';
 import { chosenAnswers, QuestionField, type Choice } from './QuestionField';
 import { reveal } from './reveal';
@@ -15,9 +16,11 @@ interface Props {
   onAnswer(answer: Answer): Promise<unknown>;
 }
 
+const BRIEF_LENGTH = 200;
+
 const WORDS = {
   tool: { allow: 'Allow', allow_session: 'Allow for session', deny: 'Deny' },
-  plan: { allow: 'Approve', allow_session: 'Approve, and allow edits', deny: 'Keep planning' },
+  plan: { allow: 'Approve', allow_session: 'Approve for session', deny: 'Not yet' },
   question: { allow: 'Answer', allow_session: 'Answer for session', deny: 'Skip' }
 };
 
@@ -50,7 +53,7 @@ export function RequestCard({ request, behind, onAnswer }: Props): JSX.Element {
         <span>{title}</span>
         {behind > 0 && <span className="ja-card-count">{behind} more waiting</span>}
       </div>
-      <div className="ja-card-body" tabIndex={0}>
+      <CardBody>
         {questions.map(question => (
           <QuestionField
             key={question.text}
@@ -61,12 +64,8 @@ export function RequestCard({ request, behind, onAnswer }: Props): JSX.Element {
           />
         ))}
         {!questions.length && <ToolInput view={view} input={input} />}
-        {kind === 'tool' && isDrawn(view) && (
-          <Fold name="All of the input" gist="">
-            <Fields input={input} />
-          </Fold>
-        )}
-      </div>
+        {kind === 'tool' && isDrawn(view) && <RestOfInput view={view} input={input} />}
+      </CardBody>
       {action.error && (
         <p className="ja-error" role="alert">
           {action.error}
@@ -117,5 +116,33 @@ export function RequestCard({ request, behind, onAnswer }: Props): JSX.Element {
         )}
       </fieldset>
     </section>
+  );
+}
+
+/** A flag beside a command can matter as much as the command, so the brief fields are in view. */
+function RestOfInput({ view, input }: { view: ToolView; input: Request['input'] }): JSX.Element {
+  const drawn: unknown[] = [
+    view.command,
+    view.markdown,
+    ...(view.edits ?? []).flatMap(Object.values)
+  ];
+  const brief = Object.entries(input).filter(
+    ([, value]) =>
+      value &&
+      typeof value !== 'object' &&
+      `${value}`.length <= BRIEF_LENGTH &&
+      !drawn.includes(value)
+  );
+  return (
+    <div>
+      {brief.map(([name, value]) => (
+        <p key={name} className="ja-card-field">
+          {reveal(`${name}: ${value}`)}
+        </p>
+      ))}
+      <Fold name="All of the input" gist="">
+        <Fields input={input} />
+      </Fold>
+    </div>
   );
 }

@@ -13,6 +13,8 @@ import { ItemView } from './ItemView';
 import { Scroller } from './scroller';
 
 const ROWS_BEFORE_MOVING = 25;
+// After a longer silence, the time is shown.
+const PAUSE_MS = 20 * 60_000;
 
 interface Props {
   conversation: Conversation;
@@ -38,6 +40,7 @@ export function Transcript({ conversation, found, children }: Props): JSX.Elemen
   const first = Math.max(0, middle - ROWS_AROUND);
   const end = Math.min(count, middle + ROWS_AROUND);
   const items = conversation.around(middle, first, end);
+  const latestTodos = items.findLast(item => item.view?.todos?.length);
   const hasOlder = Boolean(items[0]?.index);
   const reachesEnd = count === 0 || items.at(-1)?.index === count - 1;
 
@@ -66,8 +69,16 @@ export function Transcript({ conversation, found, children }: Props): JSX.Elemen
       <div ref={frame} className="ja-scroll" role="region" aria-label="Conversation" tabIndex={0}>
         <div className="ja-items">
           {hasOlder && <p className="ja-faint">Loading earlier messages…</p>}
-          {items.map(item => (
-            <ItemView key={item.id} item={item} found={item.index === found} />
+          {items.map((item, place) => (
+            <ItemView
+              key={item.id}
+              item={item}
+              found={item.index === found}
+              unfolded={item === latestTodos}
+              showsTime={
+                Date.parse(item.time) - Date.parse(items[place - 1]?.time ?? '') > PAUSE_MS
+              }
+            />
           ))}
           {conversation.error && (
             <p className="ja-error" role="alert">

@@ -53,7 +53,7 @@ export function Undelivered({
             key={id}
             content={message}
             failed
-            label="Not delivered"
+            label="Not delivered."
             reason={reason}
             actions={{ Edit: takeBack, Dismiss: () => cancel(id) }}
           />
@@ -61,7 +61,7 @@ export function Undelivered({
           <Waiting
             key={id}
             content={message}
-            label={sent ? 'Sending…' : reason ? 'Held' : 'Queued'}
+            label={sent ? 'Sending…' : reason ? 'Held.' : 'Queued.'}
             reason={reason}
             actions={sent ? {} : { Edit: takeBack, Cancel: () => cancel(id) }}
           />
@@ -77,7 +77,7 @@ export function Undelivered({
               key={id}
               content={message}
               failed
-              label="Not sent"
+              label="Not sent."
               reason={reason}
               actions={{ 'Try again': () => outbox.retry(id), Edit, Discard }}
             />
@@ -89,8 +89,8 @@ export function Undelivered({
           <Waiting
             key={id}
             content={message}
-            label="Waiting to send"
-            reason={online ? reason : 'It goes when the connection is back.'}
+            label="Waiting to send."
+            reason={online ? reason : null}
             actions={{ Discard }}
           />
         );

@@ -5,6 +5,8 @@ export interface Place {
 }
 
 const AT_END_PIXELS = 24;
+const GESTURES = ['wheel', 'touchmove', 'keydown', 'mousedown'];
+const GESTURE_MS = 1000;
 
 /**
  * Keeps the reader's place, or the end, in view while rows come, go and grow.
@@ -14,8 +16,11 @@ const AT_END_PIXELS = 24;
  */
 export class Scroller {
   private readonly observer = new ResizeObserver(() => this.restore());
+  private readonly life = new AbortController();
   private reachesEnd = true;
-  private expectedTop = 0;
+  /** The position, and the furthest that it could go, when we last looked. */
+  private known = { top: 0, limit: 0 };
+  private lastGesture = -Infinity;
 
   constructor(
     private readonly frame: HTMLElement,
@@ -24,14 +29,17 @@ export class Scroller {
   ) {
     this.observer.observe(frame);
     this.observer.observe(frame.children[0]!);
-    frame.addEventListener('scroll', this.scrolled, { passive: true });
-    frame.addEventListener('click', this.clicked, true);
+    const options = { passive: true, capture: true, signal: this.life.signal };
+    frame.addEventListener('scroll', () => this.scrolled(), options);
+    frame.addEventListener('click', event => this.clicked(event.target as Element), options);
+    for (const type of GESTURES) {
+      frame.addEventListener(type, () => (this.lastGesture = performance.now()), options);
+    }
   }
 
   dispose(): void {
     this.observer.disconnect();
-    this.frame.removeEventListener('scroll', this.scrolled);
-    this.frame.removeEventListener('click', this.clicked, true);
+    this.life.abort();
   }
 
   drawn(reachesEnd: boolean): void {
@@ -40,52 +48,51 @@ export class Scroller {
   }
 
   followEnd(): void {
+    this.known.top = this.frame.scrollTop;
     this.move(null);
     this.restore();
   }
 
-  private restore(): void {
-    const { frame, place } = this;
-    if (!frame.clientHeight) {
-      return;
-    }
-    // The reader may have scrolled since the last event, which comes only with the next frame.
-    const unheard =
-      frame.scrollTop - Math.min(this.expectedTop, frame.scrollHeight - frame.clientHeight);
-    if (unheard < -1 && !place) {
-      this.scrolled();
-      return;
-    }
-    const row = place && frame.querySelector(`[data-index="${place.index}"]`);
-    if (place && !row) {
-      return;
-    }
-    const shift = row ? this.offsetOf(row) - place.offset + unheard : this.distanceToEnd();
-    // Setting the position ends a flick on iOS, so it is set only when it is wrong.
-    if (Math.abs(shift) >= 1) {
-      frame.scrollTop += shift;
-    }
-    this.expectedTop = frame.scrollTop - (row ? unheard : 0);
+  private get limit(): number {
+    return this.frame.scrollHeight - this.frame.clientHeight;
   }
 
-  private readonly scrolled = (): void => {
-    const { frame } = this;
-    if (!frame.clientHeight || Math.abs(frame.scrollTop - this.expectedTop) < 1) {
-      return;
-    }
-    const wentUp = frame.scrollTop < this.expectedTop;
-    this.expectedTop = frame.scrollTop;
-    const atEnd = this.reachesEnd && this.distanceToEnd() < (wentUp ? 2 : AT_END_PIXELS);
-    this.move(atEnd || (!this.place && !wentUp) ? null : this.topRow());
-  };
+  /** How far the reader has scrolled since we last looked. */
+  private travel(): number {
+    const { known, limit } = this;
+    // The browser moves the position too, when the frame or its rows change size.
+    const byReader = limit === known.limit || performance.now() - this.lastGesture < GESTURE_MS;
+    return byReader ? this.frame.scrollTop - Math.min(known.top, limit) : 0;
+  }
+
+  private restore(): void {
+    const { frame, place } = this;
+    const row = place && frame.querySelector(`[data-index="${place.index}"]`);
+    if (!frame.clientHeight || (place && !row)) return;
+    // A scroll event comes only with the next frame.
+    const unheard = this.travel();
+    if (!place && unheard <= -1) return this.scrolled();
+    const shift = row ? this.offsetOf(row) - place.offset + unheard : this.limit - frame.scrollTop;
+    // Setting the position ends a flick on iOS, so it is set only when it is wrong.
+    if (Math.abs(shift) >= 1) frame.scrollTop += shift;
+    this.known = { top: frame.scrollTop - (row ? unheard : 0), limit: this.limit };
+  }
+
+  private scrolled(): void {
+    const travel = this.travel();
+    if (!this.frame.clientHeight) return;
+    if (Math.abs(travel) < 1) return this.restore();
+    this.known = { top: this.frame.scrollTop, limit: this.limit };
+    const gap = this.known.limit - this.known.top;
+    const follows = travel < 0 ? gap < 1 : !this.place || gap < AT_END_PIXELS;
+    this.move(follows && this.reachesEnd ? null : this.topRow());
+  }
 
   /** What a person unfolds stays where it is, even if the end was being followed. */
-  private readonly clicked = ({ target }: Event): void => {
-    const unfolds = (target as Element).closest('[aria-expanded="false"], .ja-more');
-    if (unfolds && this.frame.scrollHeight > this.frame.clientHeight) {
-      this.move(this.topRow());
-    }
-  };
+  private clicked(target: Element): void {
+    const unfolds = target.closest('[aria-expanded="false"], .ja-more');
+    if (unfolds && this.limit > 0) this.move(this.topRow());
+  }
 
   private move(place: Place | null): void {
     this.place = place;
@@ -100,9 +107,5 @@ export class Scroller {
 
   private offsetOf(row: Element): number {
     return row.getBoundingClientRect().top - this.frame.getBoundingClientRect().top;
-  }
-
-  private distanceToEnd(): number {
-    return this.frame.scrollHeight - this.frame.clientHeight - this.frame.scrollTop;
   }
 }
