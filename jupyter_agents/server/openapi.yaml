@@ -292,7 +292,8 @@ components:
         model: *text
         permission_mode: *text
         conversation_id: { type: string, description: A conversation to continue }
-        provider: *text
+        provider: { type: string, description: "`local`, or a name in Agents.providers" }
+        provider_options: { type: object, additionalProperties: { type: [string, integer] } }
 
     Change:
       type: object
@@ -340,6 +341,8 @@ components:
         tokens: { type: [integer, "null"], description: In the context after the last reply }
         background: { type: integer, description: Tasks that a restart of the agent would end }
         last_line: { type: string, description: The end of the conversation }
+        job: { type: [string, "null"], description: The scheduler's job in which it runs }
+        job_ends: { type: [string, "null"], description: When that job's time is up }
 
     ScreenText:
       type: object

@@ -20,7 +20,7 @@ class RightsFromHeader(Authorizer):
 c.ServerApp.authorizer_class = RightsFromHeader
 """
 ROUTES = guarded_routes()
-PRIVATE_READS = ["api/agents/_/search", "agents/absent"]
+PRIVATE_READS = ["api/agents/_/providers", "api/agents/_/search", "agents/absent"]
 
 
 @pytest.fixture(scope="module")
