@@ -11,7 +11,7 @@ import psutil
 from .client.blocking import block
 from .commands import Face, execute, tty
 from .commands.text import condition, inert
-from .errors import AgentsError, InvalidError
+from .errors import AgentsError, InvalidError, TooLargeError
 from .model import MAX_MESSAGE_BYTES, Session
 
 
@@ -32,9 +32,14 @@ class TerminalFace(Face):
     def piped_text(self) -> str:
         if os.isatty(tty.STDIN):
             return ""
-        # Enough to be refused if it is too long, even once its line ends are shortened.
-        data = sys.stdin.buffer.read(2 * MAX_MESSAGE_BYTES + 8)
-        return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        data = sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1)
+        if len(data) > MAX_MESSAGE_BYTES:
+            limit = MAX_MESSAGE_BYTES >> 10
+            raise TooLargeError(f"A message may hold {limit} kB at most. Attach it with --file.")
+        try:
+            return data.decode("utf-8-sig").replace("\r\n", "\n")
+        except UnicodeDecodeError:
+            raise InvalidError("The input is not UTF-8. Convert it, or use --file.") from None
 
     def attach(self, session: Session, detach_key: bytes) -> int:
         if not self.can_attach:

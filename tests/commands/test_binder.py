@@ -52,11 +52,14 @@ async def test_the_fan_out(demo):
 async def test_the_launcher_keeps_to_its_own_home_and_leaves_nothing(sandbox, on_binder):
     lab = Server(sandbox)
     options = [f"--port={lab.port}", f"--ServerApp.base_url={lab.base_url}", "--ip=127.0.0.1"]
-    options += ["--no-browser", f"--IdentityProvider.token={lab.token}"]
+    options += [f"--IdentityProvider.token={lab.token}"]
     command = [sys.executable, "-m", "binder.demo"]
     if on_binder:
-        command = ["binder/start", "jupyter-lab", "--allow-root"]
-    users_own = {} if on_binder else {"ANTHROPIC_AUTH_TOKEN": "the user's"}
+        command = ["binder/start", "jupyter-lab", "--allow-root", "--no-browser"]
+    opened = sandbox.root / "opened"
+    opened.touch()
+    browser = f"sh -c 'echo $HOME $0 > {opened}' %s"
+    users_own = {} if on_binder else {"ANTHROPIC_AUTH_TOKEN": "the user's", "BROWSER": browser}
     before = set(sandbox.root.rglob("*"))
     with ExitStack() as stack:
         launcher = stack.enter_context(
@@ -74,6 +77,8 @@ async def test_the_launcher_keeps_to_its_own_home_and_leaves_nothing(sandbox, on
         env = agent.environ()
         assert env["ANTHROPIC_BASE_URL"].startswith("http://127.0.0.1:")
         assert "ANTHROPIC_AUTH_TOKEN" not in env
+        if not on_binder:
+            assert (await until(opened.read_text)).startswith(f"{sandbox.home} file://")
         os.killpg(launcher.pid, signal.SIGINT)
         assert launcher.wait(PATIENCE) == 0
     assert not agent.is_running() and not Path(env["HOME"]).exists()

@@ -21,8 +21,14 @@ async def requests_open(client, session_id, count=1):
 async def test_a_conversation_on_the_command_line(claude, sandbox, client, cli, monkeypatch):
     cli("run", "claude", "--id", "a", "--prompt", "say: first")
     assert cli("send", "a", "say:", "one\\ntwo", "--wait").out == "one\ntwo\n"
-    piped = io.BytesIO("\ufeffFrom Windows\r\nsay: {x} $y\r\n".encode())
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
+
+    def pipe(data):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+
+    for data, cause in {b"": "empty", "é".encode("utf-16"): "UTF-8", b"x" * 10**6: "kB"}.items():
+        pipe(data)
+        assert cause in cli("send", "a", fails=True).err
+    pipe("\ufeffFrom Windows\r\nsay: {x} $y\r\n".encode())
     assert cli("send", "a", "-w").out == "{x} $y\n"
     assert claude.heard()[-1] == "From Windows\nsay: {x} $y"
     assert cli("log", "a").out.startswith("user:\n  say: first\nassistant:\n  first\n")
