@@ -68,7 +68,7 @@ class Tail:
             watch_filter=lambda _, changed: Path(changed).name == self.path.name,
             recursive=False,
             debounce=100,
-            rust_timeout=POLL_SECONDS * 1000,
+            rust_timeout=int(POLL_SECONDS * 1000),
             yield_on_timeout=True,
         ):
             await self.drain()

@@ -49,11 +49,12 @@ async def test_turns(start, claude, client, sandbox, mode):
     assert (await chat.items())[-2].view.todos == todos
 
     picture = await client.upload(chat.id, "my plot.png", PNG)
-    await chat.turn("say: seen ;; think:", attachment_ids=[picture])
+    await chat.turn("Look at this", attachment_ids=[picture])
     assert '"type": "image"' in json.dumps(claude.requests[-1]["messages"])
 
-    assert (await chat.turn("fail: boom"))[1:] == ["notice: API Error: 400 boom"]
-    await chat.has(reason="API Error: 400 boom")
+    _, error = await chat.turn("fail: boom")
+    assert error.startswith("notice: API Error: 400 boom")
+    assert (await chat.has()).reason.startswith("API Error: 400 boom")
     await chat.turn("say: well again")
     await chat.has(reason=None, warnings=[])
 

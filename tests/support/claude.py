@@ -1,4 +1,4 @@
-"""The Claude Code that the SDK bundles, set up to start with no dialogs against a scripted model."""
+"""The SDK's own Claude Code, set up to start with no dialogs against a scripted model."""
 
 import json
 from importlib.util import find_spec

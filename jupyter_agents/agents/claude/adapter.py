@@ -9,12 +9,13 @@ from pathlib import Path
 from ...errors import ConflictError, InvalidError
 from ...model import Json, Mode, PastConversation
 from ..contract import Adapter, Command, Context, RestartNeededError
-from .arguments import BYPASS, sort_arguments, their_mode
+from .arguments import sort_arguments
 from .driver import Driver
 from .headless import FLAGS, Headless
 from .home import Home, is_resumable
 from .hooks import Hooks
 from .mirror import Mirror
+from .settings import BYPASS, settings_args
 from .tui import Tui
 
 
@@ -137,10 +138,7 @@ class ClaudeAdapter(Adapter):
     async def _launch_args(self) -> list[str]:
         session = self.host.session
         args = [f"--plugin-dir={self._hooks.plugin}", *self._arguments.lasting]
-        if session.model:
-            args.append(f"--model={session.model}")
-        if session.permission_mode:
-            args.append(f"--permission-mode={their_mode(session.permission_mode)}")
+        args += settings_args(self.host)
         if not self.host.memory.get("began"):
             args += self._arguments.one_time
         if session.conversation_id:

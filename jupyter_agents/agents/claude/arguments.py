@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-BYPASS = "bypassPermissions"
+from .settings import BYPASS, our_mode
 
 # They choose or name a conversation, which a later launch must simply resume.
 _ONE_TIME = {
@@ -60,15 +60,6 @@ def sort_arguments(args: list[str]) -> Arguments:
         else:
             found.lasting += group
     return found
-
-
-def our_mode(mode: str) -> str:
-    """Claude Code shows people `manual`, and says `default` to programs."""
-    return "manual" if mode == "default" else mode
-
-
-def their_mode(mode: str) -> str:
-    return "default" if mode == "manual" else mode
 
 
 def _groups(args: list[str]) -> list[list[str]]:

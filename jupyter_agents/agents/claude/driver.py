@@ -11,9 +11,9 @@ from typing import ClassVar
 
 from ...model import Json, Status
 from ..contract import Context
-from .arguments import our_mode
 from .home import Home
 from .mirror import WRITE_SECONDS, Mirror
+from .settings import note_choice, note_settings
 
 TICK_SECONDS = 0.05
 # After this long with no sign of life, it is looked at only this often.
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class Driver(ABC):
     # The hooks that it needs, and how long Claude Code is to wait for each.
     hooks: ClassVar[Mapping[str, int]] = dict.fromkeys(
-        ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure"), HOOK_SECONDS
+        ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "PostModelSwitch"), HOOK_SECONDS
     )
 
     def __init__(self, host: Context, home: Home, mirror: Mirror) -> None:
@@ -77,7 +77,7 @@ class Driver(ABC):
         self.stir()
         if "agent_id" in event:
             return None
-        self._report_settings(event.get("model"), event.get("permission_mode"))
+        note_settings(self._host, event.get("model"), event.get("permission_mode"))
         name = event["hook_event_name"]
         if name == "UserPromptSubmit":
             self._mirror.prompted(event["prompt"])
@@ -85,15 +85,11 @@ class Driver(ABC):
         elif name in ("Stop", "StopFailure"):
             self._mirror.replied(reply := event.get("last_assistant_message") or "")
             self._failure = (reply or "The turn failed.")[:200] if name == "StopFailure" else None
+        elif name == "PostModelSwitch" and event.get("source") in ("command", "picker", "sdk"):
+            note_choice(self._host, event.get("requested_model"), event["to_model"])
         if name in ("SessionStart", "UserPromptSubmit"):
             await self._follow(event["session_id"], Path(event["transcript_path"]))
         return None
-
-    def _report_settings(self, model: object, permission_mode: object) -> None:
-        if model and isinstance(model, str):
-            self._host.report(model=model)
-        if permission_mode and isinstance(permission_mode, str):
-            self._host.report(permission_mode=our_mode(permission_mode))
 
     async def _follow(self, conversation_id: str, path: Path) -> None:
         self._host.remember(began=True)

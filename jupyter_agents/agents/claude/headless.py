@@ -12,11 +12,11 @@ from ...errors import AgentsError, InvalidError
 from ...model import Answer, Json, Status
 from ...terminal.processes import end_tree
 from ..contract import Context, RestartNeededError, UndeliveredError
-from .arguments import BYPASS, their_mode
 from .driver import QUIET_SECONDS, Driver
 from .home import Home
 from .mirror import Mirror
 from .permissions import Prompt
+from .settings import BYPASS, note_settings, their_mode
 
 if TYPE_CHECKING:
     from claude_agent_sdk import ClaudeSDKClient
@@ -63,7 +63,7 @@ class Headless(Driver):
         except Exception as error:  # The SDK raises plain ones.
             raise AgentsError(f"Claude Code did not start. {self._complaint() or error}") from None
         info = await client.get_server_info() or {}
-        self._report_settings(None, info.get("current_permission_mode"))
+        note_settings(self._host, permission_mode=info.get("current_permission_mode"))
         if self._status == "starting":
             self._status = "idle"
         self._host.report(status=self._status)
@@ -150,7 +150,7 @@ class Headless(Driver):
                 self._host.report(background=len(tasks))
             case {"type": "system", "subtype": "init" | "status"}:
                 self._conversation_id = event.get("session_id")
-                self._report_settings(event.get("model"), event.get("permissionMode"))
+                note_settings(self._host, event.get("model"), event.get("permissionMode"))
 
     def _complaint(self) -> str:
         self._errors.seek(max(0, self._errors.seek(0, 2) - ERROR_BYTES))

@@ -13,6 +13,7 @@ from .home import Home
 from .mirror import Mirror
 from .pasting import Paste
 from .prompt_box import read_box
+from .settings import note_settings
 from .typist import DELIVERY_SECONDS, Typist
 
 REQUEST_SECONDS = 7 * 24 * 3600
@@ -181,8 +182,7 @@ class Tui(Driver):
             return "waiting", _HIDDEN if self._approvals.are_hidden else None
         if status and self._hooked:
             self._offer_live(None)
-            is_ours = self._file.get("waitingFor") != "dialog open"
-            return status, _DIALOG if status == "waiting" and not is_ours else None
+            return status, _DIALOG if status == "waiting" else None
         return self._status_by_screen(status)
 
     def _file_status(self) -> Status | None:
@@ -200,7 +200,7 @@ class Tui(Driver):
         # Shift+Tab fires no hook.
         if box and box.permission_mode != self._shown_mode:
             self._shown_mode = box.permission_mode
-            self._report_settings(None, box.permission_mode)
+            note_settings(self._host, permission_mode=box.permission_mode)
 
     def _status_by_screen(self, status: Status | None) -> tuple[Status, str | None]:
         """Before the first hook, or with a Claude Code that tells us too little."""
