@@ -6,7 +6,7 @@ from typing import Any
 
 from pyghostty import ffi, lib
 
-from .painting import BLANK, Cell
+from .painting import BLANK, SPACER, Cell
 
 _FLAGS = {
     "bold": 1,
@@ -82,7 +82,10 @@ def _read_cell(ref: Any, bits: int) -> Cell:
     if content == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_RGB:
         rgb = cell_value(bits, lib.GHOSTTY_CELL_DATA_COLOR_RGB, "GhosttyColorRgb*")
         return Cell(" ", _direct(40, rgb))
-    if cell_value(bits, lib.GHOSTTY_CELL_DATA_WIDE, "int*") >= lib.GHOSTTY_CELL_WIDE_SPACER_TAIL:
+    width = cell_value(bits, lib.GHOSTTY_CELL_DATA_WIDE, "int*")
+    if width == lib.GHOSTTY_CELL_WIDE_SPACER_HEAD:
+        return SPACER
+    if width == lib.GHOSTTY_CELL_WIDE_SPACER_TAIL:
         text = ""
     elif content == lib.GHOSTTY_CELL_CONTENT_CODEPOINT_GRAPHEME:
         text = "".join(map(chr, _filled(lib.ghostty_grid_ref_graphemes, ref, "uint32_t[]")))

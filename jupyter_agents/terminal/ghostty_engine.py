@@ -17,7 +17,7 @@ from .ghostty_cells import (
     with_stand_ins,
     without_stand_ins,
 )
-from .painting import DEFAULT_PEN, Cell, PaintedRow, paint_cells, paint_row
+from .painting import DEFAULT_PEN, SPACER, Cell, PaintedRow, paint_cells, paint_row
 
 # Reading cells is exact but slow, so ghostty's formatter paints the history. It loses links, and is
 # wrong about the background of empty cells. The newest rows with those are read, up to a number of
@@ -129,7 +129,9 @@ class GhosttyEngine(Engine):
         lines += [""] * (end - first - len(lines))
         links, backgrounds = _LINK_CELLS // self.cols, _BACKGROUND_CELLS // self.cols
         outlines = list(self._outlines(first, end))
-        filled = {bits for bits in {row.last_cell for row in outlines} if _is_background(bits)}
+        last_cells = {outline.last_cell for outline in outlines}
+        filled = set(filter(_is_background, last_cells))
+        spacers = set(filter(_is_spacer, last_cells))
         rows = []
         for y in reversed(range(first, end)):
             line, (wraps, has_link, last_cell) = lines[y - first], outlines[y - first]
@@ -138,7 +140,10 @@ class GhosttyEngine(Engine):
             elif backgrounds and (last_cell in filled or _STYLED_SPACE.search(line)):
                 backgrounds -= 1
             else:
-                if wraps and (not last_cell or last_cell in filled):
+                # The formatter stops at a row's last character.
+                if wraps and last_cell in spacers:
+                    line += f"\x1b[{self.cols}G{SPACER.text}"
+                elif wraps and (not last_cell or last_cell in filled):
                     line += f"\x1b[{self.cols}G "
                 rows.append(PaintedRow(line, wraps))
                 continue
@@ -231,6 +236,11 @@ def _point(x: int, y: int) -> Any:
 def _is_background(bits: int) -> bool:
     content = cell_value(bits, lib.GHOSTTY_CELL_DATA_CONTENT_TAG, "int*")
     return bool(content >= lib.GHOSTTY_CELL_CONTENT_BG_COLOR_PALETTE)
+
+
+def _is_spacer(bits: int) -> bool:
+    width = cell_value(bits, lib.GHOSTTY_CELL_DATA_WIDE, "int*")
+    return bool(width == lib.GHOSTTY_CELL_WIDE_SPACER_HEAD)
 
 
 def _allocated(make: Callable[..., int], handle: Any) -> bytes:

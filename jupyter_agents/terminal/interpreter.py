@@ -13,7 +13,7 @@ from .engine import Engine
 from .painting import DEFAULT_PEN, END_LINK, move
 from .queries import Theme, answer, colour_report, parse_colour
 from .sequences import Csi, Dcs, Escape, Osc, Splitter
-from .settings import ALTERNATE, ANSI_MODES, KEYPAD, MODES, Settings
+from .settings import ALTERNATE, ANSI_MODES, KEYPAD, MODES, ORIGIN, SAVE_CURSOR, Settings
 
 MAX_TITLE_CHARS = 1024
 MAX_LINK_BYTES = 2000
@@ -79,6 +79,8 @@ class Interpreter:
             case Escape("=" | ">" as name):
                 settings.set_mode(KEYPAD, name == "=")
                 return f"\x1b{name}"
+            case Escape("8"):
+                self._restore_cursor("\x1b8")
             case Escape("c"):
                 self.settings = Settings(title=settings.title, colours=settings.colours)
                 # xterm.js keeps these modes through a reset.
@@ -102,7 +104,7 @@ class Interpreter:
                 top, bottom = first or 1, min([*numbers, 0][1] or rows, rows)
                 if top < bottom:
                     settings.region = None if (top, bottom) == (1, rows) else (top, bottom)
-                    return f"\x1b[{top};{bottom}r" if settings.region else "\x1b[r"
+                    return settings.region_ansi
             case "S" if not settings.alternate and (settings.region or (1,))[0] == 1:
                 # Rows that scroll off by this reach the history in most terminals, not in xterm.js.
                 bottom = settings.region[1] if settings.region else self.engine.rows
@@ -115,8 +117,10 @@ class Interpreter:
                 return "".join([cell.text[:1] for cell in before])[-1:] * (first or 1)
             case "H" | "f":
                 return str(Csi("H", numbers[:2]))
-            case "s" | "u":
-                return "\x1b7" if name == "s" else "\x1b8"
+            case "s":
+                return "\x1b7"
+            case "u":
+                self._restore_cursor("\x1b8")
             case "J" | "?J" if first == 1:
                 # In the bottom right corner this makes xterm.js 6.0 throw, and draw no more.
                 corner = self._cursor() == (self.engine.cols - 1, self.engine.rows - 1)
@@ -143,19 +147,38 @@ class Interpreter:
 
     def _set_mode(self, mode: int, on: bool) -> None:
         settings = self.settings
-        ansi = f"\x1b[?{mode}{'h' if on else 'l'}"
-        if mode in ALTERNATE:
-            if on and settings.alternate:
-                return
-            if on and mode != 1049:
-                ansi += "\x1b[2J"
-            if settings.region and on != settings.alternate:
-                # xterm.js has a region for each screen, and others have one for both.
-                self._unwritten.append(f"\x1b[r{move(*self._cursor())}{ansi}")
-                place = settings.addressed(*self._cursor())
-                ansi = "\x1b[{};{}r".format(*settings.region) + move(*place)
+        switches = mode in ALTERNATE and on != settings.alternate
+        if mode in ALTERNATE and on and not switches:
+            return
+        # xterm.js has a region for each screen, and others have one for both.
+        region = settings.region if switches else None
+        if region:
+            self._set_region(None)
+        if switches and not on:
+            # xterm.js forgets the alternate screen once it is left.
+            self._unwritten.append("\x1b[2J")
         settings.set_mode(mode, on)
+        if mode in (SAVE_CURSOR, 1049) and not on:
+            self._restore_cursor(f"\x1b[?{mode}l")
+        else:
+            self._unwritten.append(f"\x1b[?{mode}{'h' if on else 'l'}")
+        if switches and on:
+            self._unwritten.append("\x1b[2J")
+        if region:
+            self._set_region(region)
+
+    def _set_region(self, region: tuple[int, int] | None) -> None:
+        """Without moving the cursor."""
+        place = self._cursor()
+        self.settings.region = region
+        self._unwritten += [self.settings.region_ansi, move(*self.settings.addressed(*place))]
+
+    def _restore_cursor(self, ansi: str) -> None:
+        # xterm.js lets the saved place scroll with the text, and does not restore origin mode.
         self._unwritten.append(ansi)
+        place = self.settings.addressed(*self._cursor())
+        origin = "h" if ORIGIN in self.settings.modes else "l"
+        self._unwritten.append(f"\x1b[?6{origin}{move(*place)}")
 
     def _answer(self, query: Csi | Dcs) -> None:
         self._replies.append(answer(query, self.settings, self.engine.cols, self.engine.rows))

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 DEFAULT_PEN = "\x1b[m\x1b(B\x1b)B\x0f"
 END_LINK = "\x1b]8;;\x1b\\"
@@ -23,6 +24,8 @@ class Cell(NamedTuple):
 
 
 BLANK = Cell(" ")
+# The last cell of a row, when a wide character did not fit in it and went to the next row.
+SPACER = Cell("\0")
 
 
 class PaintedRow(NamedTuple):
@@ -56,12 +59,14 @@ def paint_row(cells: list[Cell], wraps: bool) -> PaintedRow:
 def paint_rows(rows: Iterable[PaintedRow]) -> str:
     """Rows that wrapped are made to wrap again, so that a viewer copies them as one line."""
     parts = []
-    continues = False
-    for ansi, wraps in rows:
-        if continues and ansi[:1] in ("", "\x1b"):
-            # A row that scrolls into view is filled with the background in use: wrap without one.
-            first = _FIRST_CHARACTER.match(ansi)
-            parts.append(f"{first[1] if first else ' '}\r")
-        parts += [ansi, "" if wraps else "\r\n"]
-        continues = wraps
-    return "".join(parts[:-1])
+    for above, row in pairwise([PaintedRow("", wraps=False), *rows]):
+        parts += [_wrap(above.ansi, row.ansi) if above.wraps else "\r\n", row.ansi]
+    return "".join(parts[1:]).replace(SPACER.text, "")
+
+
+def _wrap(above: str, row: str) -> str:
+    found = _FIRST_CHARACTER.match(row)
+    first = found[1] if found else " "
+    fill = " " if above.endswith(SPACER.text) and east_asian_width(first) not in "WF" else ""
+    # A row that scrolls into view is filled with the background in use, so wrap without one.
+    return fill if row.startswith(first) else f"{fill}{first}\r"

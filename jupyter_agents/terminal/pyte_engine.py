@@ -19,7 +19,7 @@ _TOKEN = re.compile(
       | (\x1b[()]?.|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPES = re.compile(r"\x1b\[[0-9;:]*m|\x1b\][^\x1b]*\x1b\\")
+_ESCAPES = re.compile(r"\0|\x1b\[[0-9;:]*m|\x1b\][^\x1b]*\x1b\\")
 _SINGLES = {
     **Stream.basic,
     **{f"\x1b{name}": method for name, method in Stream.escape.items()},
@@ -35,7 +35,7 @@ _CONTROLS = {
     "b": "repeat",
 }
 # These act on the last column even when the cursor has gone past it.
-_CLAMPING = frozenset("@ABCDEFLMPXde") | {"\b", "\n", "\v", "\f", "\x1bD", "\x1bM", "\x1bH"}
+_CLAMPING = frozenset("@ABCDEFLMPXde") | {"\b", "\n", "\v", "\f", "\x1bD", "\x1bM"}
 
 
 class PyteEngine(Engine):

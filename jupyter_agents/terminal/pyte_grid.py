@@ -9,7 +9,7 @@ import pyte
 from pyte import charsets, modes
 from wcwidth import wcwidth
 
-from .painting import BLANK, Cell, PaintedRow, paint_row
+from .painting import BLANK, SPACER, Cell, PaintedRow, paint_row
 from .pyte_pen import Pen
 
 MAX_CELL_CHARS = 32
@@ -28,7 +28,10 @@ class Line(dict[int, Cell]):
         return line
 
     def cells(self, cols: int) -> list[Cell]:
-        return [self.get(x, BLANK) for x in range(cols)]
+        cells = [self.get(x, BLANK) for x in range(cols)]
+        # An edit may have moved a spacer, or undone the wrap.
+        end = cols - self.wraps
+        return [BLANK if cell is SPACER else cell for cell in cells[:end]] + cells[end:]
 
     def cut(self, x: int) -> None:
         """Erase a wide character that an edit starting or ending at `x` would cut in two."""
@@ -274,6 +277,8 @@ class Grid(pyte.Screen):
             return width == 1
         line = self.buffer[self.cursor.y]
         self._erase(line, self.cursor.x, self.columns)
+        if self.cursor.x < self.columns:
+            line[self.cursor.x] = SPACER
         line.wraps = True
         self.next_line()
         return True

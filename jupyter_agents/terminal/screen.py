@@ -4,10 +4,10 @@ from msgspec import Struct, msgpack
 
 from .engine import HISTORY_LINES, Engine
 from .interpreter import Fed, Interpreter
-from .painting import DEFAULT_PEN, END_LINK, Cell, move, paint_row
+from .painting import BLANK, DEFAULT_PEN, END_LINK, SPACER, Cell, move, paint_row
 from .queries import Theme
 from .sequences import Splitter
-from .settings import Settings
+from .settings import AUTOWRAP, Settings
 from .snapshot import snapshot
 
 __all__ = ["HISTORY_LINES", "RESET_MODES", "Cell", "Checkpoint", "Fed", "Screen"]
@@ -48,9 +48,20 @@ class Screen:
         return self._interpreter.feed(data)
 
     def resize(self, cols: int, rows: int) -> None:
-        if (cols, rows) != (self.cols, self.rows):
-            self._engine.resize(cols, rows)
-            self._settings.region = None
+        if (cols, rows) == (self.cols, self.rows):
+            return
+        engine, settings = self._engine, self._settings
+        # Where ghostty cuts rows rather than wrap them again, it leaves half of a wide character,
+        # and can then make no checkpoint. It cuts them on the alternate screen or with no autowrap.
+        if settings.alternate and cols < self.cols:
+            halved = [y for y in range(self.rows) if not engine.row(y)[cols].text]
+            erasures = "".join(f"{move(cols - 1, y)}\x1b[2X" for y in halved)
+            engine.write(f"\x1b[r{erasures}{move(*engine.cursor)}".encode())
+        engine.write(b"\x1b[?7h")
+        engine.resize(cols, rows)
+        if AUTOWRAP not in settings.modes:
+            engine.write(b"\x1b[?7l")
+        settings.region = None
 
     def snapshot(self, history: bool = True) -> bytes:
         """ANSI that rebuilds this state in a reset terminal; later `shown` bytes continue it."""
@@ -73,7 +84,7 @@ class Screen:
 
     def row(self, y: int) -> list[Cell]:
         """The cells of a row on the screen, one per column."""
-        return self._engine.row(y)
+        return [BLANK if cell == SPACER else cell for cell in self._engine.row(y)]
 
     @property
     def cursor(self) -> tuple[int, int]:

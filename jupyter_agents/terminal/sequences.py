@@ -15,7 +15,7 @@ MAX_SEQUENCE_CHARS = 256
 # Drawing that engines and viewers all know, and that changes nothing which `Settings` tracks.
 _DRAWING = (
     r"\[(?:[0-9;:]{0,128}+m|[0-9]{0,4}+(?:[@A-IK-MPXZ`adefg]|;[0-9]{0,4}+[Hf])|[023]?J)"
-    r"|[()][0B]|[78DEHM]"
+    r"|[()][0B]|[7DEHM]"
 )
 _NOT_DRAWING = re.compile(rf"\x1b(?!{_DRAWING})")
 _CANCEL = "\x18\x1a\x1b"

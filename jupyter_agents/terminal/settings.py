@@ -3,12 +3,13 @@
 from msgspec import Struct, field
 
 ORIGIN = 6
+AUTOWRAP = 7
 KEYPAD = 66
 SAVE_CURSOR = 1048
 ALTERNATE = frozenset({47, 1047, 1049})
 MOUSE_EVENTS = frozenset({9, 1000, 1002, 1003})
 MOUSE_ENCODINGS = frozenset({1006, 1016})
-DEFAULT_MODES = frozenset({7, 25})
+DEFAULT_MODES = frozenset({AUTOWRAP, 25})
 # The modes that the pane has. No other reaches an engine or a viewer.
 MODES = frozenset({1, ORIGIN, 12, 45, KEYPAD, 1004, SAVE_CURSOR, 2004, 2026}).union(
     DEFAULT_MODES, ALTERNATE, MOUSE_EVENTS, MOUSE_ENCODINGS
@@ -32,6 +33,10 @@ class Settings(Struct):
     @property
     def alternate(self) -> bool:
         return not ALTERNATE.isdisjoint(self.modes)
+
+    @property
+    def region_ansi(self) -> str:
+        return "\x1b[{};{}r".format(*self.region) if self.region else "\x1b[r"
 
     def set_mode(self, number: int, on: bool) -> None:
         for rivals in (ALTERNATE, MOUSE_EVENTS, MOUSE_ENCODINGS):

@@ -39,7 +39,7 @@ def _tab_stops(probe: Engine) -> str:
 def _cursor(engine: Engine, settings: Settings, cells: bool) -> str:
     """The cursor's place, after the settings that would move it."""
     x, y = engine.cursor
-    ansi = "\x1b[{};{}r".format(*settings.region) if settings.region else ""
+    ansi = settings.region_ansi if settings.region else ""
     if ORIGIN in settings.modes:
         ansi += "\x1b[?6h"
     if cells and engine.wrap_pending:
