@@ -30,7 +30,7 @@ class Agents(Configurable):
     """The settings of jupyter_agents."""
 
     profiles = Dict(
-        help="Agents to add or change, by name: adapter, title, command, args, env, wrap, handoff."
+        help="Agents to add or change, by name. docs/agents.md lists their fields."
     ).tag(config=True)
     providers = Dict(help="Other places to run agents, by name: `kind`, and its settings.").tag(
         config=True

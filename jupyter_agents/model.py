@@ -75,6 +75,8 @@ class Profile(Struct, kw_only=True, forbid_unknown_fields=True):
     env: dict[str, str] = {}
     wrap: list[str] = []
     handoff: Literal["live", "restart"] = "live"
+    # For the adapter "acp": the whole command of its terminal interface, which opens `{id}`.
+    tui: list[str] = []
 
 
 class Spec(Struct, kw_only=True):

@@ -2,14 +2,19 @@
 
 from ..errors import InvalidError
 from ..model import Profile
+from .acp import AcpAdapter, GeminiAdapter
 from .claude import ClaudeAdapter
 from .codex import CodexAdapter
 from .contract import Adapter
+from .opencode import OpenCodeAdapter
 from .plain import PlainAdapter, ShellAdapter
 
 ADAPTERS: dict[str, type[Adapter]] = {
     "claude": ClaudeAdapter,
     "codex": CodexAdapter,
+    "opencode": OpenCodeAdapter,
+    "acp": AcpAdapter,
+    "gemini": GeminiAdapter,
     "shell": ShellAdapter,
     "plain": PlainAdapter,
 }
@@ -17,6 +22,8 @@ ADAPTERS: dict[str, type[Adapter]] = {
 PROFILES = {
     "claude": Profile(adapter="claude", title="Claude Code"),
     "codex": Profile(adapter="codex", title="Codex"),
+    "opencode": Profile(adapter="opencode", title="OpenCode"),
+    "gemini": Profile(adapter="gemini", title="Gemini CLI"),
     "shell": Profile(adapter="shell", title="Shell"),
     "command": Profile(title="Command"),
 }

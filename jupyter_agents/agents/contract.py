@@ -122,6 +122,8 @@ class Adapter:
     nesting_markers: ClassVar[tuple[str, ...]] = ()
     # Whether a switch of mode ends the agent's turn and its background work.
     switch_restarts: ClassVar[bool] = True
+    # If not, and the agent is not `live`, a first prompt starts it in remote mode.
+    tui_takes_prompt: ClassVar[bool] = True
     install_hint: ClassVar[str] = "Install it, or give its full path."
 
     def __init__(self, host: Context) -> None:

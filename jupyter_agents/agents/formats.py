@@ -2,10 +2,13 @@
 
 import mimetypes
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..model import Edit
+from ..model import Edit, Json
+from .tail import parse_object
 
 # What the agents' models can look at.
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
@@ -19,6 +22,16 @@ def image_type(path: Path) -> str | None:
 def naming_files(text: str, attachments: list[Path]) -> str:
     """A message with the paths of its attachments, for the agent to read if it wants to."""
     return "\n".join([text, *(f"Attached: {path}" for path in attachments)]).strip("\n")
+
+
+def home_of(env: Mapping[str, str]) -> Path:
+    return Path(env.get("HOME") or Path.home())
+
+
+def read_objects(path: Path) -> Iterator[Json]:
+    """The objects of a JSON Lines file, as far as it can be read."""
+    with suppress(OSError), path.open("rb") as lines:
+        yield from filter(None, map(parse_object, lines))
 
 
 def iso_time(seconds: float) -> str:

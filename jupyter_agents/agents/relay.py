@@ -49,22 +49,27 @@ class Relay:
         counts = self._host.memory.setdefault("skipped", {})
         counts[kind] = counts.get(kind, 0) + 1
 
-    def begin_turn(self) -> None:
-        self.working, self._reason = True, None
+    def begin_turn(self, trouble: str | None = None) -> None:
+        self.working, self._reason = True, trouble
         self.report()
 
     def end_turn(self, error: str | None = None) -> None:
+        self.clear_turn()
+        if error:
+            self._host.notice(error)
+        self._reason = error
+        self.report()
+
+    def clear_turn(self) -> None:
+        """Close what the turn left open, and report nothing."""
         self._flush()
         for item in self._turn_items.values():
             if item.state == "running":
                 self._put(replace(item, state="failed"))
         self._turn_items.clear()
-        for key in list(self._requests):
-            self._requests.pop(key).cancel()
-        if error:
-            self._host.notice(error)
-        self.working, self._reason, self._blocked = False, error, None
-        self.report()
+        while self._requests:
+            self._requests.popitem()[1].cancel()
+        self.working, self._blocked = False, None
 
     def block(self, reason: str | None) -> None:
         """The agent waits for something that only its terminal can answer; None when it is over."""
@@ -88,6 +93,10 @@ class Relay:
         if answer := self._requests.pop(key, None):
             answer.cancel()
             self.report()
+
+    def withdraw_all(self) -> None:
+        for key in list(self._requests):
+            self.withdraw(key)
 
     def hold_reason(self) -> str | None:
         # Agents take messages in mid-turn too, but drop them if the turn is then interrupted.

@@ -82,7 +82,8 @@ class Agent:
 
     async def _queue_prompt(self) -> str | None:
         """Queue the first prompt like any message, or return it for the command line."""
-        if not self._prompt or (self._state.session.mode == "local" and self._loop.takes_over):
+        unreachable = self._state.session.mode == "local" and self._loop.takes_over
+        if not self._prompt or (unreachable and self._adapter.tui_takes_prompt):
             return self._prompt
         await self._outbox.accept(Message(id=uuid.uuid4().hex, text=self._prompt))
         return None

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from jupyter_agents.model import Answer, Start
 from tests.support.waiting import screen_shows, session_has, until
 
-
 PASTE_SECONDS = 0.6
 
 

@@ -167,7 +167,7 @@ class CodexAdapter(ServedAdapter):
 
     @property
     def _lacks_thread(self) -> bool:
-        return "chat" in self.host.session.capabilities and self._thread.id is None
+        return not self.unfit and self._thread.id is None
 
     def _new_tui_arguments(self) -> list[str]:
         session, approval = self.host.session, self.host.memory.get("approval")

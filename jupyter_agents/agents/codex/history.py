@@ -1,13 +1,11 @@
 """The conversations that Codex has saved."""
 
 import itertools
-import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from ...model import Json, PastConversation
-from ..formats import iso_time
+from ..formats import home_of, iso_time, read_objects
 from ..relay import TITLE_LENGTH
 
 FILES_SEARCHED = 1000
@@ -16,13 +14,13 @@ LISTED = 50
 
 
 def past_conversations(cwd: Path, env: Mapping[str, str]) -> list[PastConversation]:
-    home = Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
-    names = {e.get("id"): e.get("thread_name") for e in _entries(home / "session_index.jsonl")}
+    home = Path(env.get("CODEX_HOME") or home_of(env) / ".codex")
+    names = {e.get("id"): e.get("thread_name") for e in read_objects(home / "session_index.jsonl")}
     # Their names begin with their dates.
     files = sorted(home.glob("sessions/*/*/*/rollout-*.jsonl"))[-FILES_SEARCHED:]
     found = []
     for path in files:
-        payloads = (entry.get("payload", {}) for entry in _entries(path))
+        payloads = (entry.get("payload", {}) for entry in read_objects(path))
         about = next(payloads, {})
         if about.get("cwd") == str(cwd) and about.get("thread_source", "user") == "user":
             title = names.get(about["id"]) or _first_message(payloads)
@@ -37,11 +35,3 @@ def _first_message(payloads: Iterator[Json]) -> str:
             if text and not text.startswith(("<", "# AGENTS.md")):  # Codex's own preamble
                 return text.partition("\n")[0][:TITLE_LENGTH]
     return "Untitled"
-
-
-def _entries(path: Path) -> Iterator[Json]:
-    with suppress(OSError), path.open("rb") as lines:
-        for line in lines:
-            with suppress(ValueError):
-                if isinstance(entry := json.loads(line), dict):
-                    yield entry

@@ -118,7 +118,7 @@ class Thread:
             case "thread/tokenUsage/updated":
                 self._host.report(tokens=params["tokenUsage"]["last"]["totalTokens"])
             case "error" if params["willRetry"]:
-                self._host.report(reason=params["error"]["message"])
+                self._relay.begin_turn(params["error"]["message"])
             case "thread/closed":
                 self.forget()
             case "thread/status/changed":
