@@ -41,6 +41,7 @@ class Loop:
         self._launches = 0
         self._in_launch = False
         self._was_ready = False
+        self._was_in_turn = False
 
     @property
     def takes_over(self) -> bool:
@@ -131,8 +132,15 @@ class Loop:
             return False
         if wanted == "local" and self.takes_over and self._courier.has_queued:
             return session.mode == "local"
-        busy = session.status == "working" or self._chat.requests or session.background
+        busy = self._in_turn() or session.background
         return not (busy and self._adapter.switch_restarts)
+
+    def _in_turn(self) -> bool:
+        """A wait that began in a turn is part of it, for the status lags behind an answer."""
+        status = self._state.session.status
+        lingers = self._was_in_turn and status == "waiting"
+        self._was_in_turn = status == "working" or bool(self._chat.requests) or lingers
+        return self._was_in_turn
 
     def _hold_reason(self) -> str | None:
         session = self._state.session
@@ -194,6 +202,7 @@ class Loop:
 
         def is_over() -> bool:
             self._was_ready |= self._state.session.status in ("idle", "working")
+            self._in_turn()
             self._state.update(pending_mode=self._wanted())
             return exiting.done() or self.stopping or self._switch_is_due()
 
