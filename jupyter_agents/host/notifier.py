@@ -47,8 +47,8 @@ class Notifier:
         if ending.state == "interrupted":
             self._spawn(self._tell_cut_short(self._state.session, ending.reason or ""))
         elif not stopped and not self._state.lookers:
-            kind: Kind = "failed" if ending.exit_code else "finished"
-            self.tell(kind, f"It exited with code {ending.exit_code}.")
+            kind: Kind = "finished" if ending.exit_code == 0 else "failed"
+            self.tell(kind, ending.reason or f"It exited with code {ending.exit_code}.")
 
     async def flush(self) -> None:
         with suppress(TimeoutError):
@@ -118,7 +118,7 @@ class Notifier:
     async def _tell_cut_short(self, session: Session, reason: str) -> None:
         # Claimed even if there is nothing to tell, or a server would take this for a crash.
         ours = await asyncio.to_thread(self._spool.claim_end, session.id, session.host_pid)
-        if ours and session.status in ("working", "waiting"):
+        if ours and session.status != "idle":
             self.tell("failed", reason)
 
     def tell(self, kind: Kind, body: str) -> None:
