@@ -87,12 +87,12 @@ def main(words: list[str]) -> int:
     if around := words[:1] == ["--around"]:
         command, inherited = words[1:], dict(os.environ)
     else:
-        # -y: one Ctrl-C ends it.
-        command = [sys.executable, "-m", "jupyterlab", "--allow-root", "--no-browser", "-y"]
+        command = [sys.executable, "-m", "jupyterlab", "--allow-root", "--no-browser"]
         command += [word for word in words if word != "--no-browser"]
         inherited = {name: os.environ[name] for name in HARMLESS_VARIABLES if name in os.environ}
     with demo_user(inherited) as (env, work):
-        server = subprocess.Popen(command, env=env, cwd=work)
+        # Apart from our terminal: Ctrl-C on top of our own signal would cut its shutdown short.
+        server = subprocess.Popen(command, env=env, cwd=work, start_new_session=True)
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             signal.signal(number, lambda *_: server.terminate())
         if not around and "--no-browser" not in words:
