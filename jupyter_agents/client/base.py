@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,14 @@ from msgspec.structs import replace
 from traitlets.config import Config
 
 from .. import config, paths
-from ..errors import AgentsError, ConflictError, NotFoundError, TooManyError, UnavailableError
+from ..errors import (
+    AgentsError,
+    ConflictError,
+    InvalidError,
+    NotFoundError,
+    TooManyError,
+    UnavailableError,
+)
 from ..model import Json, Session
 from ..protocol import Launch
 from ..providers.far import connect
@@ -95,6 +103,10 @@ class ClientBase:
 
     async def _caller(self) -> tuple[Mapping[str, str], str | None]:
         """The environment that agents start from, and a warning if it is not the one meant."""
+        if sys.platform == "win32":
+            raise InvalidError(
+                "Agents need a Unix terminal, which Windows lacks. Run Jupyter inside WSL."
+            )
         if self._login:
             return await environment.of_login_shell(self._environ)
         return self._environ, None

@@ -69,7 +69,7 @@ async def test_a_terminal_at_the_far_end(end, client):
 
 
 async def test_a_conversation_loses_nothing_when_the_link_is_cut(end, client):
-    first = "say: one\n ;; hold: gate ;; say: two"
+    first = r"say: one\n ;; hold: gate ;; say: two"
     start = Start(agent="claude", provider="far", cwd=str(end.box.work), prompt=first)
     session = await client.start(start)
     await said(client, session, "one")
