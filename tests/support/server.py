@@ -104,8 +104,9 @@ class Server:
 
     base_url = "/some/prefix/"
 
-    def __init__(self, sandbox, app="server", options=()):
+    def __init__(self, sandbox, app="server", options=(), python=sys.executable):
         self.sandbox = sandbox
+        self.python = python
         self.app = app
         self.options = list(options)
         self.port = free_port()
@@ -127,13 +128,12 @@ class Server:
     def start(self):
         """Start, or start again on the same port, with the sandbox's environment as it is now."""
         command = [
-            *(sys.executable, "-m", APPS[self.app], "--allow-root", "--no-browser"),
+            *(self.python, "-m", APPS[self.app], "--allow-root", "--no-browser"),
             "--ServerApp.ip=127.0.0.1",
             f"--ServerApp.port={self.port}",
             "--ServerApp.port_retries=0",
             f"--ServerApp.base_url={self.base_url}",
             f"--ServerApp.root_dir={self.sandbox.work}",
-            "--ServerApp.jpserver_extensions=jupyter_agents=True",
             "--ServerApp.reraise_server_extension_failures=True",
             *self.options,
         ]
