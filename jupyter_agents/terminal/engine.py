@@ -6,6 +6,8 @@ from typing import Self
 from .painting import Cell, PaintedRow
 
 HISTORY_LINES = 10_000
+# Ghostty drops a longer one.
+MAX_LINK_BYTES = 2000
 
 
 class Engine(ABC):

@@ -1,11 +1,12 @@
 """Reading libghostty-vt's cells. A `ref` is its GhosttyGridRef: a place in the grid."""
 
 import re
-from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from pyghostty import ffi, lib
 
+from .engine import MAX_LINK_BYTES
 from .painting import BLANK, SPACER, Cell
 
 _FLAGS = {
@@ -36,18 +37,21 @@ def without_stand_ins(text: bytes) -> str:
 def read_row(ref: Any, cols: int) -> list[Cell]:
     packed = ffi.new("GhosttyCell*")
     read = lib.ghostty_grid_ref_cell
-    # Equal bits in one row are an equal cell, but for a link and combining characters.
-    known = {0: BLANK}
+    address, size = ffi.new("char[]", MAX_LINK_BYTES), ffi.new("size_t*")
+    # Equal bits in one row are an equal cell, but for combining characters and a link's address.
+    known: dict[int, tuple[Cell, bool]] = {0: (BLANK, False)}
     cells = []
     for x in range(cols):
         ref.x = x
         read(ref, packed)
         bits = packed[0]
-        cell = known.get(bits)
-        if cell is None or len(cell.text) > 1:
-            cell = known[bits] = _read_cell(ref, bits)
-        elif cell.link:
-            cell = cell._replace(link=_read_link(ref))
+        if bits not in known or len(known[bits][0].text) > 1:
+            linked = cell_value(bits, lib.GHOSTTY_CELL_DATA_HAS_HYPERLINK, "bool*")
+            known[bits] = _read_cell(ref, bits), linked
+        cell, linked = known[bits]
+        if linked and cell is not SPACER:
+            lib.ghostty_grid_ref_hyperlink_uri(ref, address, MAX_LINK_BYTES, size)
+            cell = _linked(cell, ffi.unpack(address, size[0]))
         cells.append(cell)
     return cells
 
@@ -88,22 +92,21 @@ def _read_cell(ref: Any, bits: int) -> Cell:
     if width == lib.GHOSTTY_CELL_WIDE_SPACER_TAIL:
         text = ""
     elif content == lib.GHOSTTY_CELL_CONTENT_CODEPOINT_GRAPHEME:
-        text = "".join(map(chr, _filled(lib.ghostty_grid_ref_graphemes, ref, "uint32_t[]")))
+        text = _read_cluster(ref)
     else:
         text = chr(cell_value(bits, lib.GHOSTTY_CELL_DATA_CODEPOINT, "uint32_t*") or 32)
     if not text.isascii():
         text = without_stand_ins(text.encode())
-    link = _read_link(ref) if cell_value(bits, lib.GHOSTTY_CELL_DATA_HAS_HYPERLINK, "bool*") else ""
     if not cell_value(bits, lib.GHOSTTY_CELL_DATA_HAS_STYLING, "bool*"):
-        return Cell(text, "", link)
+        return Cell(text)
     style = new_style()
     lib.ghostty_grid_ref_style(ref, style)
-    return Cell(text, style_parameters(style), link, style.faint, style.inverse)
+    return Cell(text, style_parameters(style), "", style.faint, style.inverse)
 
 
-def _read_link(ref: Any) -> str:
-    address = _filled(lib.ghostty_grid_ref_hyperlink_uri, ref, "uint8_t[]")
-    return without_stand_ins(bytes(ffi.buffer(address)))
+@lru_cache(maxsize=1024)
+def _linked(cell: Cell, address: bytes) -> Cell:
+    return cell._replace(link=without_stand_ins(address))
 
 
 def _indexed(base: int, index: int) -> str:
@@ -116,9 +119,9 @@ def _direct(base: int, rgb: Any) -> str:
     return f";{base + 8};2;{rgb.r};{rgb.g};{rgb.b}"
 
 
-def _filled(read: Callable[..., int], ref: Any, kind: str) -> Any:
+def _read_cluster(ref: Any) -> str:
     size = ffi.new("size_t*")
-    read(ref, ffi.NULL, 0, size)
-    array = ffi.new(kind, size[0])
-    read(ref, array, size[0], size)
-    return array
+    lib.ghostty_grid_ref_graphemes(ref, ffi.NULL, 0, size)
+    codes = ffi.new("uint32_t[]", size[0])
+    lib.ghostty_grid_ref_graphemes(ref, codes, size[0], size)
+    return "".join(map(chr, codes))

@@ -9,18 +9,17 @@ on which they agree.
 import re
 from typing import NamedTuple
 
-from .engine import Engine
+from .engine import MAX_LINK_BYTES, Engine
 from .painting import DEFAULT_PEN, END_LINK, move
 from .queries import Theme, answer, colour_report, parse_colour
 from .sequences import Csi, Dcs, Escape, Osc, Splitter
 from .settings import ALTERNATE, ANSI_MODES, KEYPAD, MODES, ORIGIN, SAVE_CURSOR, Settings
 
 MAX_TITLE_CHARS = 1024
-MAX_LINK_BYTES = 2000
 _SAVED_TITLES = 10
 _CLIPBOARD_COPY = re.compile(r"[a-z0-9]*;[A-Za-z0-9+/=]*")
 _PALETTE_INDEXES = frozenset(map(str, range(256)))
-_ONE_NUMBER = frozenset("@ABCDEFGIJKLMPSTXZ`abdeg")
+_ONE_NUMBER = frozenset("@ABCDEFGIJKLMPSTXZ`adeg")
 _SOFT_RESET = f"\x1b[?1;6;45;66;1004;2004;2026l\x1b[?7;25h\x1b[4l\x1b[r\x1b[0 q{DEFAULT_PEN}\x1b7"
 
 
@@ -110,11 +109,15 @@ class Interpreter:
                 bottom = settings.region[1] if settings.region else self.engine.rows
                 scroll = "\n" * min(first or 1, bottom)
                 return move(0, bottom - 1) + scroll + move(*self._cursor())
-            case "b" if not self._unwritten and not self._shown:
+            case "b":
+                # At most a row, or a few bytes could keep the engine busy for long.
+                count = min(first or 1, self.engine.cols)
+                if self._unwritten or self._shown:
+                    return f"\x1b[{count}b"
                 # A viewer that has just had a snapshot does not know which character came last.
                 x, y = self._cursor()
                 before = self.engine.row(y)[: x + self.engine.wrap_pending]
-                return "".join([cell.text[:1] for cell in before])[-1:] * (first or 1)
+                return "".join([cell.text[:1] for cell in before])[-1:] * count
             case "H" | "f":
                 return str(Csi("H", numbers[:2]))
             case "s":

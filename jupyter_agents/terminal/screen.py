@@ -18,9 +18,9 @@ _MODES_OFF = (
 )
 _DEFAULT_COLOURS = "\x1b]104\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07"
 # Gives a real terminal back in a sane state, with the cursor where the primary screen has it.
-# Leaving the alternate screen restores the cursor even in a terminal that was not on it. Each
-# screen saves its own, so saving first is right either way.
-RESET_MODES = f"\x18\x1b7\x1b[?1049l\x1b7\x1b[r\x1b[?6l\x1b8{_MODES_OFF}".encode()
+# Leaving the alternate screen restores the cursor even in a terminal that was not on it, so it is
+# entered first, which saves the cursor only if the terminal is not there already.
+RESET_MODES = f"\x18\x1b[?1049h\x1b[?1049l\x1b7\x1b[r\x1b[?6l\x1b8{_MODES_OFF}".encode()
 
 
 class Checkpoint(Struct):

@@ -1,4 +1,4 @@
-"""Real programs' output, recorded here and now, looks the same by way of the model as without it."""
+"""Real programs' output, recorded afresh, looks the same by way of the model as without it."""
 
 import os
 import random
@@ -18,7 +18,7 @@ CUTS = 20
 RECORDING_SECONDS = 90
 
 SOURCE = "".join(
-    f'def step_{n}(rows):  # 漢字 and 🫠, naïve\n    return [row * {n} for row in rows if "x" in row]\n'
+    f"def step_{n}(rows):  # 漢字 and 🫠, naïve\n    return [row * {n} for row in rows]\n"
     for n in range(80)
 )
 SHELL_COMMANDS = [
