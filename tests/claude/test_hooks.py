@@ -51,15 +51,19 @@ async def test_hooks(start, claude, client, sandbox):
     await chat.reads("assistant: unhooked")
 
 
-async def test_with_hooks_turned_off_messages_take_the_restart_handoff(start, claude):
-    chat = await start(args=["--settings", '{"disableAllHooks": true}', "say: one"])
-    session = await chat.has(mode="local")
-    assert "live" not in session.capabilities
-    assert "runs no hooks" in session.warnings[0]
-    await chat.reads("assistant: one")
-    assert await chat.turn("say: two") == ["user: say: two", "assistant: two"]
-    await chat.has(mode="remote")
-    assert claude.heard() == ["say: one", "say: two"]
+async def test_without_live_delivery_messages_take_the_restart_handoff(start):
+    async def check(args, lack):
+        chat = await start(args=[*args, "say: one"])
+        await chat.reads("assistant: one")
+        session = await until(chat.has, lambda session: session.warnings)
+        assert lack in session.warnings[0] and "live" not in session.capabilities
+        assert await chat.turn("say: two") == ["user: say: two", "assistant: two"]
+        await chat.has(mode="remote", conversation_id=session.conversation_id)
+
+    await asyncio.gather(
+        check(["--settings", '{"disableAllHooks": true}'], "runs no hooks"),
+        check(["--ax-screen-reader"], "no input box"),
+    )
 
 
 async def test_a_transcript_that_cannot_be_read_does_not_blank_the_chat(start, sandbox):

@@ -65,10 +65,10 @@ async def test_a_draft_is_neither_sent_nor_lost(start, claude, env):
     assert lines[:4] == ["user: hold: g", "user: say: one", "user: say: two", "user: say: three"]
 
 
-async def test_messages_wait_for_the_ordinary_prompt(start, claude, sandbox):
+async def test_messages_wait_for_the_ordinary_prompt(start, claude, client, sandbox):
     chat = await start()
     await chat.turn("say: begin")
-    # In all but the picker, the status file says `idle`.
+    # Shell mode, history search and the transcript view: in each, the status file says `idle`.
     states = [("!", "\x7f"), ("\x12", "\x1b"), ("\x0f", "\x0f")]
     for number, (enter, leave) in enumerate(states):
         await chat.keys(enter)
@@ -77,13 +77,32 @@ async def test_messages_wait_for_the_ordinary_prompt(start, claude, sandbox):
         await chat.keys(leave)
         await chat.reads(f"assistant: {number}")
         await chat.has(status="idle")
+    assert not (sandbox.work / "ran").exists()
+
+    # The left arrow would hand the conversation to a daemon, and offer a box that starts another.
+    await chat.keys("\x1b[D")
+    assert await chat.turn("say: here") == ["user: say: here", "assistant: here"]
+
+    await chat.send("agent: hold: g")
+    await until(lambda: claude.holding("g"))
+    for keys, sign in ("\x1b[B", "❯ ● main"), ("\x1b[B", "enter to view"), ("\r", "Message @"):
+        await chat.shows("◯ general-purpose")
+        await chat.keys(keys)
+        await chat.shows(sign)
+    await chat.keys("\x1b")
+    await chat.queue("say: to the main agent")
+    await chat.held("ordinary prompt")
+    await client.cancel(chat.id, (await client.messages(chat.id))[0].id)
+
+
+async def test_a_picker_holds_messages(start, sandbox):
+    chat = await start()
     await chat.send("/model")
     await chat.has(status="waiting")
     await chat.queue("say: after the picker")
     await chat.held("dialog")
     await chat.keys("\x1b")
     await chat.reads("assistant: after the picker")
-    assert not (sandbox.work / "ran").exists()
     assert "model" not in (sandbox.home / ".claude/settings.json").read_text()
 
 

@@ -3,7 +3,11 @@
 import asyncio
 import os
 import signal
+from contextlib import suppress
 from typing import NamedTuple
+
+import psutil
+import pytest
 
 from jupyter_agents.model import Answer, Start
 from tests.support.waiting import screen_shows, session_has, until
@@ -31,6 +35,18 @@ GEMINI = Kind("gemini", "gemini", "Type your message", "Allow once", permission_
 # Known to us by its settings alone.
 ANY_ACP = Kind("other", "opencode", model="scripted/second", permission_mode="plan")
 PROFILES = {"other": {"adapter": "acp", "command": ["opencode", "acp"]}}
+PROFILES["other-with-tui"] = PROFILES["other"] | {"tui": ["opencode", "--session", "{id}"]}
+
+
+def each(kinds):
+    return pytest.mark.parametrize("kind", kinds, ids=lambda kind: kind.name)
+
+
+def kill_tree(pid):
+    root = psutil.Process(pid)
+    for process in [*root.children(recursive=True), root]:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 class Person:

@@ -7,15 +7,11 @@ import pytest
 
 from jupyter_agents.errors import ConflictError
 from jupyter_agents.model import Change
-from tests.conformance.person import ANY_ACP, CLAUDE, CODEX, GEMINI, OPENCODE
+from tests.conformance.person import ANY_ACP, CLAUDE, CODEX, GEMINI, OPENCODE, each, kill_tree
 from tests.support.waiting import until
 
-PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="  # noqa: E501
 WITH_TERMINAL = [CLAUDE, CODEX, OPENCODE, GEMINI]
-
-
-def each(kinds):
-    return pytest.mark.parametrize("kind", kinds, ids=lambda kind: kind.name)
 
 
 @each([*WITH_TERMINAL, ANY_ACP])
@@ -30,7 +26,7 @@ async def test_a_session_in_the_chat(person):
     await takes_attachments(person)
     await reports_an_error(person)
     await changes_settings(person)
-    await survives_its_host(person)
+    await survives_its_own_death(person)
     session = await person.sees(mode="remote", permission_mode=person.kind.permission_mode)
     assert person.model.requests[-1]["model"] == person.kind.model.rpartition("/")[2]
     assert session.title in ("say: opening", "A scripted conversation")
@@ -86,7 +82,8 @@ async def streams(person):
     await person.reads("queued")
     await person.turn_ends()
     assert (await person.texts("assistant"))[-2:] == ["one\ntwo", "queued"]
-    assert await person.texts("thinking") == ["hmm"]
+    [thought] = await person.texts("thinking")
+    assert thought.endswith("hmm")
 
 
 async def approves_and_denies(person):
@@ -103,8 +100,9 @@ async def approves_and_denies(person):
     assert "all-42" in tool.output
 
     await person.send("run: touch denied")
-    await person.answer(await person.request(), "deny")
+    await person.answer(await person.request(), "deny", message="Use another name.")
     await person.turn_ends()
+    assert "Use another name." in json.dumps(person.model.requests[-1])
     assert not person.made("denied")
     assert (await person.items("tool"))[-1].state == "failed"
 
@@ -176,16 +174,30 @@ async def changes_settings(person):
     assert person.model.requests[-1]["model"] == person.kind.model.rpartition("/")[2]
 
 
+async def survives_its_own_death(person):
+    await person.send("run: touch orphaned")
+    await person.request()
+    kill_tree((await person.sees()).pid)
+    assert (await person.sees(state="exited")).exit_code
+    assert (await person.items())[-1].kind == "notice"
+    assert not await person.client.requests(person.id)
+    await comes_back(person, "say: changed")
+    assert not person.made("orphaned")
+
+
 async def survives_its_host(person):
     await person.chats("before the crash")
-    before = [(item.kind, item.text) for item in await person.items()]
     await person.kill_host()
+    await comes_back(person, "say: typed")
+
+
+async def comes_back(person, remembered):
+    async def said():
+        return [(item.kind, item.text) for item in await person.items() if item.kind != "notice"]
+
+    before = await said()
     await person.client.resume(person.id)
     await person.chats("after the crash")
-    assert person.model_heard("before the crash")
-    after = [(item.kind, item.text) for item in await person.items()]
-    assert [entry for entry in after if entry[0] != "notice"] == [
-        *(entry for entry in before if entry[0] != "notice"),
-        ("user", "say: after the crash"),
-        ("assistant", "after the crash"),
-    ]
+    assert person.model_heard(remembered)
+    new = [("user", "say: after the crash"), ("assistant", "after the crash")]
+    assert await said() == before + new

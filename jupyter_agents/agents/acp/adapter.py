@@ -29,7 +29,7 @@ _EARLY_ENDS = {
 
 
 class AcpAdapter(RelayedAdapter):
-    """Its terminal interface, if the profile names one, is a plain program until the chat's turn."""
+    """Its terminal interface, if the profile names one, runs as a plain program."""
 
     capabilities = (
         *("terminal", "remote", "chat", "approvals", "interrupt", "attachments"),

@@ -18,6 +18,10 @@ from .mirror import Mirror
 from .settings import BYPASS, settings_args
 from .tui import Tui
 
+# There, one press of the left arrow moves the conversation to a daemon, out of the session's reach,
+# and leaves an input box in which a message would start another.
+_NO_AGENT_VIEW = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
+
 
 class ClaudeAdapter(Adapter):
     capabilities = (
@@ -61,10 +65,8 @@ class ClaudeAdapter(Adapter):
         )
         await self._hooks.listen()
         if session.conversation_id and "transcript" in memory:
-            has_context = memory.get("has_context")
             await self._mirror.follow(session.conversation_id, Path(memory["transcript"]))
             await self._mirror.end_process()
-            self.host.remember(has_context=has_context)
 
     async def remake_runtime_files(self) -> None:
         await self._hooks.listen()
@@ -78,7 +80,7 @@ class ClaudeAdapter(Adapter):
         args = await self._launch_args()
         self._hooks.write_plugin(Tui.hooks)
         self._driver = Tui(self.host, self._home, self._mirror)
-        return Command(self.argv(*args, *(["--", *words] if words else [])))
+        return Command(self.argv(*args, *(["--", *words] if words else [])), _NO_AGENT_VIEW)
 
     async def tui_started(self, pid: int) -> None:
         assert isinstance(self._driver, Tui)
@@ -152,12 +154,12 @@ class ClaudeAdapter(Adapter):
                 f"Another Claude Code (process {pid}) has this conversation open. End it first."
             )
         path = await asyncio.to_thread(self._home.transcript, conversation_id)
-        if path and await asyncio.to_thread(is_resumable, path):
+        resumable = await asyncio.to_thread(is_resumable, path) if path else False
+        if resumable:
             return [f"--resume={conversation_id}"]
         if not self.host.memory.get("began"):
             raise InvalidError(f"Claude Code has no conversation {conversation_id!r} to continue.")
-        if self.host.memory.get("has_context"):
-            self.host.remember(has_context=False)
+        if self.host.session.tokens:
             self.host.report(tokens=None)
             self.host.notice(
                 "Claude Code's transcript of this conversation is gone, so it starts afresh and"

@@ -52,14 +52,17 @@ class Entries:
 
     def end_process(self) -> None:
         """Close what a process that is gone has left open."""
-        for call in self.running.values():
-            self._host.put(replace(call, state="failed", output="Claude Code ended first."))
+        self._abandon_calls()
         for name, text in self._queued.items():
             notice = f"Claude Code ended before it read this message:\n\n{text}"
             self._host.put(Item(id=f"{name}-unread", kind="notice", text=notice))
-        self.running.clear()
         self._queued.clear()
         self.due_reply = None
+
+    def _abandon_calls(self) -> None:
+        for call in self.running.values():
+            self._host.put(replace(call, state="failed", output="Claude Code ended first."))
+        self.running.clear()
 
     def take(self, entry: Json | None) -> None:
         if entry is None:
@@ -109,6 +112,8 @@ class Entries:
         results = [block for block in _blocks(content) if block["type"] == "tool_result"]
         for result in results:
             self._finish_call(result, entry.get("toolUseResult"))
+        if "promptSource" in entry:  # a new turn
+            self._abandon_calls()
         kind, text = _meaning(_text_of(content))
         if not text:
             return

@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import sys
 import tempfile
 import uuid
 from collections.abc import AsyncIterator, Awaitable
@@ -56,6 +57,8 @@ class Headless(Driver):
             )
         except OSError as error:
             raise InvalidError(f"{argv[0]} could not be run: {error.strerror}.") from None
+        # Half of the SDK's import is jsonschema building this optional grammar, which nothing uses.
+        sys.modules.setdefault("rfc3987_syntax", cast(Any, None))
         sdk = await asyncio.to_thread(importlib.import_module, ".sdk", __package__)
         self._client = client = sdk.new_client(self._process, self._on_event, self._decide)
         try:

@@ -69,7 +69,8 @@ def is_resumable(transcript: Path) -> bool:
 
 
 def _title(transcript: Path) -> str:
-    titles, prompt = {}, ""
+    titles: Json = {}
+    prompt = ""
     with suppress(OSError):
         for entry in _entries_at_ends(transcript):
             titles |= {key: entry[key] for key in ("customTitle", "aiTitle") if key in entry}

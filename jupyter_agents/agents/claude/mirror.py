@@ -63,7 +63,7 @@ class Mirror:
             self._tail = Tail(path, self.entries.take)
             self._following = asyncio.create_task(self._tail.follow())
             self._host.report(conversation_id=conversation_id)
-            self._host.remember(transcript=str(path), has_context=False)
+            self._host.remember(transcript=str(path))
             await self.drain()
 
     async def drain(self) -> None:
@@ -120,8 +120,6 @@ class Mirror:
             self._interruptions, self._draft.finished = self.entries.interruptions, True
         self._show_draft(asked)
         self._check_awaited(asked)
-        if self.entries.last_reply and not self._host.memory.get("has_context"):
-            self._host.remember(has_context=True)
         self._host.warn("transcript", self._trouble())
 
     def _show_draft(self, read_at: float) -> None:

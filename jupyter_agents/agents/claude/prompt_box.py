@@ -13,6 +13,8 @@ from typing import NamedTuple
 from ...terminal.screen import Screen
 
 MARGIN = 2
+# The box then looks as ever, but what is typed goes to the subagent.
+_SUBAGENT_IN_VIEW = "◯ main"
 _MODES = {
     "manual mode": "manual",
     "accept edits": "acceptEdits",
@@ -53,13 +55,16 @@ def read_box(screen: Screen) -> PromptBox | None:
     scrolled = not first and (top < 0 or "↑" in lines[top])
     if any(others) or not (first == "❯" or scrolled):
         return None
+    footer = "\n".join(lines[bottom + 1 :])
+    if _SUBAGENT_IN_VIEW in footer:
+        return None
     cells = screen.row(y)
     before = [line[MARGIN:] for line in lines[top + 1 : y]]
     before.append("".join(cell.text for cell in cells[MARGIN:x]))
     # A placeholder's first character is drawn as the cursor, so it is not dim.
     skip = cells[x].inverse and x + 1 < len(cells) and cells[x + 1].dim
     after = "".join(cell.text for cell in cells[x + skip :] if not cell.dim).strip()
-    mode = _MODE.search("\n".join(lines[bottom + 1 :]))
+    mode = _MODE.search(footer)
     return PromptBox(
         before_cursor="\n".join(before),
         after_cursor=after + "\n" * (bottom - y - 1),

@@ -52,8 +52,8 @@ class TaskList:
             case "TaskUpdate", {"taskId": str(number), "status": "deleted"}, _:
                 self._todos.pop(number, None)
             case "TaskUpdate", {"taskId": str(number)}, _ if todo := self._todos.get(number):
-                text, state = arguments.get("subject"), arguments.get("status")
-                self._todos[number] = Todo(text or todo.text, state or todo.state)
+                subject, state = arguments.get("subject"), arguments.get("status")
+                self._todos[number] = Todo(subject or todo.text, state or todo.state)
             case _:
                 return None
         return ToolView(todos=list(self._todos.values()))

@@ -61,7 +61,8 @@ class Tui(Driver):
         # What an earlier program left on the screen says nothing of this one.
         self._inherited_screen = host.screen.text()
         self._has_prompt: bool | None = None
-        self._screen_since = time.monotonic()
+        self._knows_prompt = False
+        self._screen_since = self._idle_since = time.monotonic()
         self._shown_mode: str | None = None
         self._background: set[str] = set()
         self._in_turn = self._command_waits = False
@@ -104,7 +105,7 @@ class Tui(Driver):
             # The first escape may only close a list of completions, or leave vim's insert mode.
             for _ in range(2):
                 await self._read_file()
-                if self._file.get("status") not in ("busy", "waiting"):
+                if self._file_status() not in ("working", "waiting"):
                     return
                 if await self._escape():
                     return
@@ -181,8 +182,9 @@ class Tui(Driver):
         if self._approvals.are_open:
             return "waiting", _HIDDEN if self._approvals.are_hidden else None
         if status and self._hooked:
-            self._offer_live(None)
+            self._check_prompt_is_known(status)
             return status, _DIALOG if status == "waiting" else None
+        self._idle_since = time.monotonic()
         return self._status_by_screen(status)
 
     def _file_status(self) -> Status | None:
@@ -195,12 +197,22 @@ class Tui(Driver):
         if self._has_prompt is None and self._host.screen.text() == self._inherited_screen:
             return
         box = read_box(self._host.screen)
+        self._knows_prompt |= bool(box)
         if self._has_prompt != bool(box):
             self._has_prompt, self._screen_since = bool(box), time.monotonic()
         # Shift+Tab fires no hook.
         if box and box.permission_mode != self._shown_mode:
             self._shown_mode = box.permission_mode
             note_settings(self._host, permission_mode=box.permission_mode)
+
+    def _check_prompt_is_known(self, status: Status) -> None:
+        """Its mode for screen readers draws no box, and a later version may draw another."""
+        if self._knows_prompt:
+            self._offer_live(None)
+        elif status != "idle":
+            self._idle_since = time.monotonic()
+        elif time.monotonic() - self._idle_since > SILENCE_SECONDS:
+            self._offer_live("shows no input box that we know")
 
     def _status_by_screen(self, status: Status | None) -> tuple[Status, str | None]:
         """Before the first hook, or with a Claude Code that tells us too little."""

@@ -20,6 +20,7 @@ HISTORY_ITEMS = 1000
 PAGE_ITEMS = 100
 SAVE_SECONDS = 5
 RETRY_SECONDS = 0.02
+_GOALS = ("thread/goal/cleared", "thread/goal/updated")
 
 
 class Thread:
@@ -145,9 +146,8 @@ class Thread:
                 if thread_id != self.id and (not loaded or (active and not was_active)):
                     await self._move(thread_id, saved=True)
         # Whoever resumes a thread that is still loaded has its goal announced to all.
-        elif method in ("thread/goal/cleared", "thread/goal/updated") and thread_id != self.id:
-            if self._active.get(thread_id) is False:
-                await self._move(thread_id, saved=True)
+        elif method in _GOALS and thread_id != self.id and self._active.get(thread_id) is False:
+            await self._move(thread_id, saved=True)
 
     async def _move(self, thread_id: str, saved: bool) -> None:
         if self.saved:

@@ -1,0 +1,141 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from jupyter_agents.errors import InvalidError
+from tests.conformance.person import CODEX, each, kill_tree
+from tests.support.waiting import until
+
+pytestmark = each([CODEX])
+
+
+def server_of(person):
+    servers = [p for p in person.sandbox.processes() if "app-server" in p.cmdline()]
+    return min(servers, key=lambda process: process.create_time()).pid
+
+
+async def test_one_live_thread_through_switches_and_changes_of_conversation(person):
+    await person.start(args=["--model", "second"], prompt="run: touch shared")
+    request = await person.request()
+    first, server = await person.sees(model="second"), server_of(person)
+    await person.on_screen(CODEX.dialog)
+    for mode in "remote", "local":
+        await person.client.switch(person.id, mode)
+        await person.sees(mode=mode, status="waiting")
+        assert await person.client.requests(person.id) == [request]
+    await person.answer(request, "allow")
+    await person.turn_ends()
+    assert person.made("shared")
+    assert server_of(person) == server
+    await person.sees(title="A scripted conversation")
+
+    await person.types("/new")
+    await until(person.sees, lambda session: session.conversation_id != first.conversation_id)
+    await person.chats("afresh")
+    assert not person.model_heard("touch shared")
+    await person.types(f"/resume {first.conversation_id}")
+    await person.sees(conversation_id=first.conversation_id)
+    await person.chats("again")
+    assert person.model_heard("touch shared")
+    assert await person.texts("user") == ["run: touch shared", "say: afresh", "say: again"]
+    assert len(await person.texts("notice")) == 2
+
+    kill_tree(server)
+    await person.sees(state="exited")
+    await person.reads("server ended unexpectedly", "notice")
+    await until(person.sandbox.processes, lambda left: not left)
+
+
+async def test_no_launch_widens_the_sandbox(person):
+    settings = person.sandbox.home / ".codex" / "config.toml"
+    wide = settings.read_text().replace("read-only", "danger-full-access")
+    settings.write_text(wide)
+
+    def sandbox_told():
+        told = json.dumps(person.model.requests[-1]["original"]["input"])
+        return told.rpartition("`sandbox_mode` is `")[2].partition("`")[0]
+
+    await person.start(args=["-s", "read-only"], mode="remote")
+    await person.kill_host()  # while Codex has saved nothing of the thread
+    await person.client.resume(person.id)
+    await person.chats("remote")
+    assert sandbox_told() == "read-only"
+    await person.switch("local")
+    await person.types("say: resumed")
+    await person.reads("resumed")
+    assert sandbox_told() == "read-only"
+    first = await person.sees(permission_mode="read-only")
+    await person.types("/new")
+    await until(person.sees, lambda session: session.conversation_id != first.conversation_id)
+    await person.types("say: anew")
+    await person.reads("anew")
+    assert sandbox_told() == "read-only"
+    assert settings.read_text() == wide
+
+    with pytest.raises(InvalidError, match="Only Codex's terminal takes.*--profile"):
+        await person.start(args=["--profile", "careful"], mode="remote")
+    with pytest.raises(InvalidError, match="cannot be continued"):
+        await person.start(conversation_id="01a2ae89-7160-7552-9c9b-f2ac9d2fd58c")
+
+
+async def test_tools_of_mcp_servers_and_questions(person):
+    script = Path(__file__).with_name("mcp_stamp.py")
+    office = f'mcp_servers.office={{command="{sys.executable}",args=["{script}"],required=true}}'
+    more = ["--enable", "default_mode_request_user_input", "-c", "tools.update_plan.enabled=true"]
+    await person.start(args=["-c", office, *more], mode="remote")
+    for decision, state in ("deny", "failed"), ("allow_session", "done"), (None, "done"):
+        await person.send('tool: mcp__office/stamp {"word": "paid"}')
+        if decision:
+            request = await person.request()
+            assert request.input["arguments"] == {"word": "paid"}
+            await person.answer(request, decision)
+        await person.turn_ends()
+        tool = (await person.items("tool"))[-1]
+        assert (tool.tool, tool.state) == ("office.stamp", state)
+    assert "stamped paid" in tool.output
+
+    options = [{"label": name, "description": "A colour"} for name in ("Red", "Blue")]
+    question = {"id": "q", "header": "Colour", "question": "Which?", "options": options}
+    await person.send(f"tool: request_user_input {json.dumps({'questions': [question]})}")
+    request = await person.request()
+    assert [option.label for option in request.questions[0].options][:2] == ["Red", "Blue"]
+    await person.answer(request, "allow", answers={"Which?": ["Blue"]})
+    await person.reads("Blue")
+
+    await person.send('tool: update_plan {"plan": [{"step": "Plot", "status": "in_progress"}]}')
+    await person.turn_ends()
+    [todo] = (await person.items("tool"))[-1].view.todos
+    assert (todo.text, todo.state) == ("Plot", "in_progress")
+
+
+async def test_a_message_waits_while_codex_asks_for_a_sign_in(person):
+    settings = person.sandbox.home / ".codex" / "config.toml"
+    settings.write_text(settings.read_text().replace('model_provider = "scripted"', ""))
+    await person.start(prompt="1")
+    await person.sees(status="waiting", reason="Codex asks something in its terminal.")
+    [held] = await until(
+        lambda: person.client.messages(person.id), lambda queued: "asks" in str(queued[0].reason)
+    )
+    assert held.state == "queued"
+
+
+async def test_a_version_with_no_server_gets_a_plain_terminal(person):
+    program = person.sandbox.bin / "codex"
+    real = program.resolve()
+    program.unlink()
+    program.write_text(
+        f'#!/bin/sh\n[ "$1" = app-server ] && echo "no --listen here" && exit 2\nexec {real} "$@"\n'
+    )
+    program.chmod(0o700)
+    await person.start()
+    [warning] = (await person.sees(capabilities=["terminal"])).warnings
+    assert "npm install -g @openai/codex" in warning
+    assert "no --listen here" in warning
+    await person.types("say: only-$here")
+    await until(lambda: person.model.requests)
+    assert not any("daemon" in p.cmdline() for p in person.sandbox.processes())
+    await person.stops_cleanly()
+    with pytest.raises(InvalidError, match="There is no chat"):
+        await person.start(mode="remote")
