@@ -19,7 +19,7 @@ from traitlets.config.loader import (
 from .agents import PROFILES
 from .errors import InvalidError
 from .model import Profile, parse
-from .notifications import Delivery
+from .notifications import Delivery, server_address
 from .providers import make_provider
 from .providers.contract import Provider
 
@@ -67,7 +67,8 @@ class Agents(Configurable):
             webhook=self.webhook.strip(),
             content=self.notification_content,
             trusted_hosts=self.notification_hosts,
-            public_url=self.public_url.strip() or os.environ.get("JUPYTERHUB_PUBLIC_URL", ""),
+            public_url=server_address(self.public_url)
+            or os.environ.get("JUPYTERHUB_PUBLIC_URL", ""),
         )
 
     @property

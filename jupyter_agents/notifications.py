@@ -3,9 +3,11 @@
 import asyncio
 import base64
 import ipaddress
+import re
 import socket
 import uuid
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 from typing import Literal
 from urllib import request
@@ -33,6 +35,10 @@ BODY_LENGTH = 200
 TIMEOUT_SECONDS = 10
 RETRY_SECONDS = (1, 5)
 _TRY_LATER = (429, 502, 503)
+# Not asyncio's own few threads, which the store needs while a service keeps us waiting.
+_POSTERS = ThreadPoolExecutor(16)
+# With none for redirects, which could lead anywhere.
+_HANDLERS = request.ProxyHandler, request.HTTPHandler, request.HTTPSHandler, request.UnknownHandler
 
 
 class Notification(Struct, kw_only=True):
@@ -79,15 +85,16 @@ class Delivery(Struct, kw_only=True):
 
     async def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> int:
         """Gives the status. Tries again only when the first try certainly notified nobody."""
+        loop = asyncio.get_running_loop()
         for pause in RETRY_SECONDS:
             try:
-                status = await asyncio.to_thread(self._post, url, body, headers)
+                status = await loop.run_in_executor(_POSTERS, self._post, url, body, headers)
                 if status not in _TRY_LATER:
                     return status
             except _NotConnectedError:
                 pass
             await asyncio.sleep(pause)
-        return await asyncio.to_thread(self._post, url, body, headers)
+        return await loop.run_in_executor(_POSTERS, self._post, url, body, headers)
 
     def check_endpoint(self, url: str) -> SplitResult:
         """Refuse an address that could reach into the server's own network. Blocks.
@@ -115,9 +122,8 @@ class Delivery(Struct, kw_only=True):
         if login:
             secret = base64.b64encode(unquote(login).encode()).decode()
             headers = {"Authorization": f"Basic {secret}", **headers}
-        # With no handler for redirects, which could lead anywhere.
         opener = request.OpenerDirector()
-        for handler in request.ProxyHandler, request.HTTPHandler, request.HTTPSHandler:
+        for handler in _HANDLERS:
             opener.add_handler(handler())
         # Errors name only the host: the rest of the address is as good as a password.
         try:
@@ -136,6 +142,12 @@ class Delivery(Struct, kw_only=True):
 
 class _NotConnectedError(UnavailableError):
     pass
+
+
+def server_address(pasted: str) -> str:
+    """From a browser's address bar, less its page and above all its token."""
+    address = re.sub(r"(/(lab|tree|agents))?/?([?#].*)?\Z", "", pasted.strip(), count=1)
+    return address if "://" in address or not address else f"https://{address}"
 
 
 def is_public(address: str) -> bool:

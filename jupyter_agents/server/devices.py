@@ -42,13 +42,15 @@ class TrialHandler(_PushHandler):
     async def post(self) -> None:
         delivery = self.client.settings.delivery
         trial = Notification(kind="test", title="Jupyter agents", body="Notifications work.")
-        outcomes = await self.push.send(trial, delivery)
+        pushing = asyncio.create_task(self.push.send(trial, delivery))
+        outcomes: list[str | None] = []
         if delivery.webhook:
             try:
                 await delivery.call_webhook(trial)
                 outcomes.append(None)
             except AgentsError as error:
                 outcomes.append(f"The webhook failed: {error}")
+        outcomes += await pushing
         if not outcomes:
             raise ConflictError("No device has notifications on, and Agents.webhook is not set.")
         self.reply({"sent": outcomes.count(None), "errors": list(filter(None, outcomes))})

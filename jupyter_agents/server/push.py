@@ -85,7 +85,7 @@ class Push:
         async def attempt(device: Device) -> str | None:
             try:
                 await self._send(device, payload, delivery)
-            except (AgentsError, OSError) as error:
+            except (AgentsError, OSError, ValueError) as error:
                 return str(error)
             return None
 

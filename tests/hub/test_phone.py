@@ -5,6 +5,7 @@ import json
 import os
 import signal
 
+import psutil
 from playwright.async_api import expect
 
 from tests.support.claude import install_claude
@@ -118,6 +119,8 @@ async def test_a_second_user_gets_nothing(hub, browser):
     await owner.start()
     owner.api("POST", "sessions", {"agent": "shell", "id": "mine", "title": "Private"})
     before = owner.api("GET", "sessions/mine")
+    seen = psutil.Process(before["pid"]).environ()
+    assert seen["JUPYTERHUB_USER"] == "a@b.c" and not [name for name in seen if "TOKEN" in name]
 
     # The link that is the same for everyone starts their own server.
     page = await new_phone(browser)

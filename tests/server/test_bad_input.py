@@ -162,4 +162,8 @@ async def test_a_socket_outlives_wrong_frames(server, route):
     await link.send({"type": "from a later version"})
     await link.send({"type": "ping"})
     await link.next("pong")
-    link.close()
+    # Only the head of a frame, which says that 5 MB follow.
+    await link.connection.protocol.stream.write(b"\x82\xff" + (5 * MB).to_bytes(8))
+    while await link.receive() is not None:
+        pass
+    assert link.connection.close_code == 1009

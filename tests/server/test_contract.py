@@ -53,7 +53,7 @@ async def test_every_route_answers_as_the_file_says(sandbox, claude, server):
     await events.send({"type": "subscribe", "session": "one", "after": 0})
     body, headers = multipart("../notes é.txt", b"attached words")
     attachment = api("POST", f"{route}/attachments", body, 201, headers)["id"]
-    message = {"id": "first", "text": "run: touch made", "attachments": [attachment]}
+    message = {"id": "first", "text": "run: touch made ;; then: See", "attachments": [attachment]}
     api("POST", f"{route}/messages", message)
     request = (await events.next("request"))["request"]
     assert api("GET", f"{route}/requests") == [request]

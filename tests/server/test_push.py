@@ -3,15 +3,22 @@
 import base64
 import json
 import shutil
+import ssl
 import stat
+from contextlib import closing
 
+import certipy
 import pytest
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
-from jupyter_agents.model import Session
+from jupyter_agents import notifications
+from jupyter_agents.errors import UnavailableError
+from jupyter_agents.model import Session, Start
 from jupyter_agents.notifications import Delivery, Notification, is_public
 from jupyter_agents.protocol import to_json
+from tests.support.receiver import Receiver
+from tests.support.waiting import until
 
 TRUST = {"notification_hosts": ["127.0.0.1"]}
 
@@ -84,6 +91,23 @@ def test_plain_and_private_endpoints_need_the_setting(server, receiver):
     assert not receiver.posts
 
 
+async def test_https_needs_a_trusted_certificate(sandbox, client, tmp_path, monkeypatch):
+    store = certipy.Certipy(store_dir=str(tmp_path))
+    authority = store.create_ca("authority")["files"]
+    files = store.create_signed_pair("service", "authority", alt_names=["IP:127.0.0.1"])["files"]
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(files["cert"], files["key"])
+    with closing(Receiver(tls)) as receiver:
+        sandbox.configure(**receiver.settings)
+        monkeypatch.setattr(notifications, "RETRY_SECONDS", ())
+        trial = Notification(kind="test", title="a", body="b")
+        with pytest.raises(UnavailableError, match="certificate"):
+            await client.settings.delivery.call_webhook(trial)
+        sandbox.env["SSL_CERT_FILE"] = authority["cert"]
+        await client.start(Start(agent="command", args=["true"]))
+        assert [hook["kind"] for hook in await until(receiver.hooks)] == ["finished"]
+
+
 def test_which_addresses_are_public():
     private = ["10.1.2.3", "172.16.0.1", "192.168.1.1", "100.64.0.1", "fe80::1", "fd00::1", "::"]
     assert not any(map(is_public, [*private, "::ffff:10.1.2.3", "224.0.0.1"]))
@@ -103,7 +127,7 @@ def test_a_wrong_subscription_is_refused(server, receiver):
 
 def test_the_button_tries_the_webhook_and_keeps_its_secrets(server, receiver):
     hook = f" http://me:p%40ss@127.0.0.1:{receiver.port}/hook\n"
-    server.sandbox.configure(**TRUST, webhook=hook, public_url="https://hub.test/user/é/")
+    server.sandbox.configure(**TRUST, webhook=hook, public_url="hub.test/user/é/lab?token=secret")
     receiver.statuses["/hook"] = [403]
     assert server.api("POST", "_/push/test") == {
         "sent": 0,

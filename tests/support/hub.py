@@ -11,7 +11,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.support.sandbox import Sandbox
-from tests.support.server import fetch, free_port
+from tests.support.server import ALONE, fetch, free_port
 from tests.support.waiting import until
 
 PROXY = Path(__file__).parents[1] / "hub/node_modules/.bin/configurable-http-proxy"
@@ -105,7 +105,7 @@ class Hub:
             },
             "Authenticator": {"allow_all": True},
             "DummyAuthenticator": {"password": PASSWORD},
-            "Spawner": {"args": ["--allow-root"], "http_timeout": 90},
+            "Spawner": {"args": ["--allow-root", *ALONE], "http_timeout": 90},
         }
         (self._own.work / "hub.py").write_text(f"{CONFIG}\nc.merge(type(c)({config!r}))\n")
         process = self._run("jupyterhub", "--config=hub.py")

@@ -25,7 +25,7 @@ def _base64(data):
 class Receiver:
     """Keeps `posts` by path. `statuses` has a path's next answers; after those, it takes all."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         from cryptography.hazmat.primitives.asymmetric import ec
 
         self.posts = defaultdict(list)
@@ -35,7 +35,9 @@ class Receiver:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.receiver = self
         self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.settings = {"notification_hosts": ["127.0.0.1"], "webhook": f"{self.url}/hook"}
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
 

@@ -21,6 +21,10 @@ from tests.support.sandbox import Sandbox
 from tests.support.waiting import PATIENCE
 
 APPS = {"server": "jupyter_server", "lab": "jupyterlab", "notebook": "notebook"}
+ALONE = [
+    f"--ServerApp.jpserver_extensions={name}=False"
+    for name in ("jupyterlab", "notebook", "notebook_shim", "jupyter_lsp")
+]
 
 
 def free_port():
@@ -135,6 +139,7 @@ class Server:
             f"--ServerApp.base_url={self.base_url}",
             f"--ServerApp.root_dir={self.sandbox.work}",
             "--ServerApp.reraise_server_extension_failures=True",
+            *(ALONE if self.app == "server" else []),
             *self.options,
         ]
         with self._log.open("ab") as log:
