@@ -5,10 +5,8 @@ import json
 import psutil
 from playwright.async_api import expect
 
-from tests.support.lab import Pane, write_notebook
+from tests.support.lab import MIME_TYPE, Pane, write_notebook
 from tests.support.waiting import until
-
-MIME_TYPE = "application/vnd.jupyter-agents.session+json"
 
 
 async def test_a_turn_goes_on_through_reload_kernel_restart_and_server_kill(lab):
@@ -57,7 +55,7 @@ async def test_a_turn_goes_on_through_reload_kernel_restart_and_server_kill(lab)
     await expect(kernel_is_idle).to_be_visible()
     first_kernel = await printed.text_content()
     await lab.run("notebook:restart-kernel")
-    await lab.dialog.get_by_role("button", name="Restart").click()
+    await lab.dialog.get_by_role("button", name="Confirm").click()
     await until(lambda: not psutil.pid_exists(int(first_kernel)))
     await lab.tab(session_id).click()
 

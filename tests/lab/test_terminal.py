@@ -170,7 +170,7 @@ async def test_a_flood_leaves_the_pane_usable_and_a_hidden_pane_catches_up(lab):
     await lab.page.keyboard.type("echo $((6 * 7))\n")
     await pane.shows("42")
 
-    await lab.page.get_by_role("tab", name="Launcher").click()
+    await lab.run("launcher:create")
     await until(lambda: '{"type":"visible","value":false}' in sent)
     lab.server.api("POST", f"sessions/{session_id}/input", {"data": "seq 5000\r"})
     await lab.tab(session_id).click()

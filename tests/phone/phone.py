@@ -6,9 +6,7 @@ from pathlib import Path
 
 from playwright.async_api import expect
 
-from jupyter_agents.model import Item, now
-from jupyter_agents.store import item_log
-from jupyter_agents.store.folder import CHAT, SessionFolder
+from tests.support.transcripts import start_with_history
 from tests.support.waiting import until
 
 AXE = Path(__file__).parents[2] / "labextension/node_modules/axe-core/axe.min.js"
@@ -49,17 +47,8 @@ class Phone:
             lambda found: fields.items() <= found.items(),
         )
 
-    async def with_history(self, items, **fields):
-        """An ended session whose conversation is `items`: the fields of each."""
-        session = await self.start(**fields)
-        await self.api("POST", f"sessions/{session}/stop")
-        chat = SessionFolder(self.server.sandbox.data, session).newest(CHAT)
-        numbered = (
-            Item(id=f"old-{index}", index=index, seq=index + 1, time=now(), **item)
-            for index, item in enumerate(items)
-        )
-        item_log.append(chat, 0, numbered)
-        return session
+    async def with_history(self, items):
+        return await asyncio.to_thread(start_with_history, self.server, items)
 
     async def open(self, path=""):
         await self.page.goto(f"{self.home}{path}?token={self.server.token}")
@@ -89,5 +78,7 @@ class Phone:
                 await self.page.screenshot(
                     path=f"{folder}/{name}-{scheme}.png", animations="disabled"
                 )
-            assert await self.page.evaluate(_FINDINGS) == []
-        assert await self.page.locator(_FRAMES).evaluate_all(_TOO_WIDE) == []
+            findings = await self.page.evaluate(_FINDINGS)
+            assert not findings, findings
+        too_wide = await self.page.locator(_FRAMES).evaluate_all(_TOO_WIDE)
+        assert not too_wide, too_wide

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from pathlib import Path
 
 from playwright.async_api import expect
@@ -24,6 +25,7 @@ async def test_approvals_and_questions(phone, model):
     await expect(phone.card.locator(".ja-command")).to_have_text("touch allowed")
     await expect(phone.button("Allow")).to_be_enabled()
     await phone.review("command")
+    await expect(phone.card).to_contain_text("description: Run the command")
     assert not (work / "allowed").exists()
     await phone.tap("Allow")
     await expect(phone.items("assistant", "Result")).to_have_count(1)
@@ -35,6 +37,7 @@ async def test_approvals_and_questions(phone, model):
     await phone.tap("Deny")
     await page.get_by_label("Reason").fill("Too many steps")
     await phone.review("deny")
+    await expect(phone.button("Go to the latest message")).to_be_hidden()
     await phone.tap("Deny")
     await until(lambda: "Too many steps" in json.dumps(model.requests[-1]))
     assert (work / "fit.py").read_text() == "steps = 100\n"
@@ -50,7 +53,14 @@ async def test_approvals_and_questions(phone, model):
     await phone.tap("Answer")
     await expect(phone.items("assistant", "Teal")).to_contain_text("PNG, PDF")
 
+    # With the keyboard up, a card that does not fit says so, and leaves its buttons in view.
+    await page.set_viewport_size({"width": 360, "height": 400})
     await phone.send("run: touch twice")
+    await expect(phone.button("More below")).to_be_in_viewport()
+    await expect(phone.button("Allow")).to_be_enabled()
+    await phone.review("keyboard")
+    for part in phone.button("Allow"), phone.field:
+        await expect(part).to_be_in_viewport(ratio=1)
     await phone.tap("Allow for session")
     await until((work / "twice").exists)
     (work / "twice").unlink()
@@ -129,7 +139,7 @@ async def test_a_dialog_of_the_agents_own_is_answered_in_its_terminal(phone, mod
     page = phone.page
     untrusted = phone.server.sandbox.home / "untrusted"
     untrusted.mkdir()
-    session = await phone.start(cwd=str(untrusted))
+    session = await phone.start(cwd=str(untrusted), env={"BROWSER": "true"})
     await phone.open(session)
     await expect(page.locator(".ja-dialog .xterm-rows")).to_contain_text("trust")
 
@@ -147,6 +157,30 @@ async def test_a_dialog_of_the_agents_own_is_answered_in_its_terminal(phone, mod
     await expect(page.locator(".ja-dialog, .ja-undelivered")).to_have_count(0)
     assert model.heard() == ["say: Trusted"]
 
+    # The login, as far as it goes with no network: its link opens whole, and a code gets in.
+    await phone.send("/login")
+    screen = page.locator(".ja-dialog .xterm-rows")
+    await expect(screen.get_by_text("Select login method")).to_be_in_viewport()
+    await phone.review("picker")
+    await phone.tap("Fit to my screen")
+    await phone.tap("Enter")
+    await expect(screen).to_contain_text("Paste code here")
+    await page.evaluate("() => { window.open = address => { window.opened = address; }; }")
+    await phone.tap("Enlarge")
+    await expect(page.locator(".ja-dialog")).to_have_count(0)
+    await phone.tap("Fit to my screen")
+    await phone.review("login")
+    link = page.locator(".xterm-rows > div", has_text="https://")
+    await expect(link).to_be_in_viewport()
+    box = await link.bounding_box()
+    await page.touchscreen.tap(box["x"] + 60, box["y"] + box["height"] / 2)
+    opened = await until(lambda: page.evaluate("window.opened"))
+    shown = (await phone.api("GET", f"sessions/{session}/screen"))["text"]
+    assert opened == re.search(r"https://\S+(\n\S+)+", shown)[0].replace("\n", "")
+    await page.get_by_label("Type or paste a line").fill("half-a-code" * 9)
+    await phone.tap("Enter")
+    await expect(page.locator(".xterm-rows")).to_contain_text("look like the full code")
+
 
 async def test_the_composer(phone, model):
     page = phone.page
@@ -154,9 +188,8 @@ async def test_the_composer(phone, model):
     await phone.open(session)
 
     await phone.field.fill("x" * (MAX_MESSAGE_BYTES + 1))
-    await phone.tap("Send")
     await phone.shows("A message may hold 256 kB at most")
-    assert len(await phone.field.input_value()) == MAX_MESSAGE_BYTES + 1
+    await expect(phone.button("Send")).to_be_disabled()
 
     # The Enter that ends a composition sends nothing, and on a phone no plain Enter does.
     await phone.field.fill("say: ")
@@ -173,9 +206,15 @@ async def test_the_composer(phone, model):
 
     huge = phone.server.sandbox.root / "huge.bin"
     huge.write_bytes(bytes(MAX_ATTACHMENT_BYTES + 1))
+    phone.wire.flowing.clear()
     await page.locator("input[type=file]").set_input_files([PICTURE, huge])
     await phone.shows("25 MB at most")
-    await expect(page.get_by_role("progressbar")).to_have_count(0)
+    await expect(page.get_by_role("progressbar")).to_have_count(1)
+    phone.wire.cut()
+    await phone.shows("cannot be reached")
+    phone.wire.mend()
+    await phone.tap("Try again")
+    await expect(page.locator(".ja-file [data-icon=check]")).to_be_visible()
     await expect(phone.button("Send")).to_be_disabled()
     await phone.review("composer")
     await page.reload()
@@ -216,3 +255,16 @@ async def test_nothing_is_lost_or_doubled_by_a_dead_network(phone, model):
     )
     assert wire.uploaded.count(b"say: One") == 2
     assert model.heard() == ["say: One ;; hold: asleep ;; say: , two", "say: Three"]
+
+    # A message that the server refuses stays, with the reason, until the person decides.
+    wire.cut()
+    await phone.send("say: Four")
+    await phone.api("POST", f"sessions/{session}/stop")
+    wire.mend()
+    await expect(page.locator(".ja-undelivered")).to_contain_text("Resume it first")
+    await phone.review("refused")
+    await phone.tap("Resume")
+    await expect(phone.field).to_be_visible()
+    await phone.tap("Try again")
+    await expect(phone.items("assistant", "Four")).to_have_count(1)
+    await expect(page.locator(".ja-undelivered")).to_have_count(0)

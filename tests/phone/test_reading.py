@@ -4,31 +4,8 @@ from playwright.async_api import expect
 
 from jupyter_agents.model import Edit, Todo, ToolView
 from tests.support.scripted_anthropic import MARKDOWN
+from tests.support.transcripts import SCROLL, TOP_ROW
 from tests.support.waiting import until
-
-TOP_ROW = """() => {
-    const edge = document.querySelector('.ja-scroll').getBoundingClientRect().top;
-    const row = [...document.querySelectorAll('[data-index]')]
-        .find(each => each.getBoundingClientRect().bottom > edge);
-    return [Number(row.dataset.index), Math.round(row.getBoundingClientRect().top - edge)];
-}"""
-# Scrolls in steps, and tells how far a row in view ever strayed from where the step should put it.
-SCROLL = """async ([step, goal]) => {
-    const frame = document.querySelector('.ja-scroll');
-    const top = row => row.getBoundingClientRect().top;
-    let strayed = 0, mostRows = 0;
-    for (;;) {
-        const rows = [...frame.querySelectorAll('[data-index]')];
-        const row = rows.find(each => top(each) > top(frame));
-        if (Math.sign(step) * (row.dataset.index - goal) >= 0) return [strayed, mostRows];
-        const expected = top(row) + frame.scrollTop;
-        frame.scrollTop += step;
-        const moved = frame.scrollTop;
-        for (let n = 0; n < 2; n++) await new Promise(requestAnimationFrame);
-        strayed = Math.max(strayed, Math.abs(top(row) - (expected - moved)));
-        mostRows = Math.max(mostRows, rows.length);
-    }
-}"""
 
 
 def said(text, kind="assistant"):

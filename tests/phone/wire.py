@@ -10,6 +10,9 @@ class Wire:
         self.uploaded = bytearray()
         # Once a request holds these bytes, it still arrives, but its answer dies with the network.
         self.cut_after = None
+        # While this is clear, what the phone sends hangs.
+        self.flowing = asyncio.Event()
+        self.flowing.set()
         self._server_port = server_port
         self._is_cut = False
         self._ends = set()
@@ -30,6 +33,7 @@ class Wire:
 
     def mend(self):
         self._is_cut = False
+        self.flowing.set()
 
     async def _relay(self, from_phone, to_phone):
         self._ends.add(to_phone)
@@ -46,6 +50,7 @@ class Wire:
     async def _up(self, phone, server):
         try:
             while data := await phone.read(1 << 16):
+                await self.flowing.wait()
                 server.write(data)
                 self.uploaded += data
                 if self.cut_after and self.cut_after in data:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import uuid
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from playwright.async_api import expect
 from tests.support.server import fetch
 from tests.support.waiting import PATIENCE, until
 
+MIME_TYPE = "application/vnd.jupyter-agents.session+json"
 OPTIONS = ["--LabApp.expose_app_in_browser=True", "--ServerApp.allow_remote_access=True"]
 
 
@@ -91,7 +93,7 @@ class Probe:
     async def print(self, text):
         await until(self._keys.exists)
         tty = os.open(psutil.Process(self.session["pid"]).terminal(), os.O_WRONLY | os.O_NOCTTY)
-        with open(tty, "wb") as terminal:
+        with os.fdopen(tty, "wb") as terminal:
             terminal.write(text.encode())
 
     async def received(self, end):
@@ -149,7 +151,7 @@ class Lab:
 
     async def show_sessions(self):
         if not await self.sidebar.is_visible():
-            await self.page.get_by_role("tab", name="Agents", exact=True).click()
+            await self.page.get_by_role("tab", name=re.compile("^Agents")).click()
 
     def row(self, session_id):
         return self.sidebar.locator(f'[data-session="{session_id}"]')
@@ -197,6 +199,6 @@ async def lab_page(browser, server, **options):
     page.on("pageerror", lambda error: errors.append(error.stack or ""))
     lab = Lab(server, page)
     yield lab
-    await lab.photograph("last")
+    await lab.photograph(re.search(r"::(\w+)", os.environ["PYTEST_CURRENT_TEST"])[1])
     await context.close()
     assert not [error for error in errors if "extensions/jupyter-agents/" in error]

@@ -41,6 +41,9 @@ export function notifyOfWaiting({ store, commands, preferences }: Context): void
 function isOnScreen(id: string): boolean {
   return [...document.querySelectorAll(`[data-agent-session="${CSS.escape(id)}"]`)].some(view => {
     const { top, bottom, height } = view.getBoundingClientRect();
-    return height > 0 && bottom > 0 && top < innerHeight;
+    // Lab hides a tab by skipping what is inside it.
+    return (
+      view.firstElementChild?.checkVisibility() && height > 0 && bottom > 0 && top < innerHeight
+    );
   });
 }

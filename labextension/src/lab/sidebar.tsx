@@ -49,7 +49,9 @@ export function makeSidebar(context: Context, panels: Panels): Widget {
     const waiting = [...store.state.sessions.values()].filter(needsYou).length;
     const badge = waiting ? `${waiting}` : '';
     const { dataset } = sidebar.title;
-    if (badge !== dataset.badge) sidebar.title.dataset = { ...dataset, badge };
+    if (badge === dataset.badge) return;
+    sidebar.title.dataset = { ...dataset, badge };
+    sidebar.title.caption = waiting ? `Agents: ${waiting} waiting for you` : 'Agents';
   });
   return sidebar;
 }

@@ -64,17 +64,18 @@ function ToolCall({ item, unfolded }: { item: Item; unfolded: boolean }): JSX.El
   return (
     <Fold name={item.tool ?? 'Tool'} gist={gistOf(item)} mark={mark} startsOpen={unfolded}>
       <ToolInput view={view} input={item.input} />
-      {output && <LongText className="ja-output" text={output.replace(COLOUR_CODES, '')} />}
+      {output && !view?.todos?.length && (
+        <LongText className="ja-output" text={output.replace(COLOUR_CODES, '')} />
+      )}
     </Fold>
   );
 }
 
 function gistOf({ view, text, tool }: Item): string {
-  if (view?.todos?.length) {
-    return `${view.todos.filter(todo => todo.state === 'completed').length} of ${view.todos.length} done`;
-  }
+  const done = view?.todos?.filter(todo => todo.state === 'completed').length;
+  const progress = view?.todos?.length ? `${done} of ${view.todos.length} done` : '';
   const files = new Set(view?.edits?.map(edit => edit.path.split('/').pop()));
-  return view?.command || [...files].join(', ') || (text === tool ? '' : text);
+  return view?.command || [...files].join(', ') || (text === tool ? '' : text) || progress;
 }
 
 interface FoldProps {

@@ -39,7 +39,8 @@ export function KeyedTerminal({
 
   function enter(event?: FormEvent): void {
     event?.preventDefault();
-    if (line.current!.value) press(line.current!.value);
+    // Unless the paste is marked as one, agents take the Enter for a part of it.
+    if (line.current!.value) terminal.current?.paste(line.current!.value);
     line.current!.value = '';
     press('\r');
   }

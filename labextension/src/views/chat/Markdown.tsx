@@ -7,11 +7,7 @@ import React, { memo, useMemo, type ReactNode } from 'react';
 
 import { Code } from './Code';
 import { LongText } from './LongText';
-
-const MAX_LENGTH = 200_000;
-// The lexer's time grows with the square of the marks in a paragraph, and its stack with nesting.
-const MAX_MARKS_IN_PARAGRAPH = 2000;
-const DEEP_NESTING = /^(?:[ \t]{0,8}(?:>|[-+*] |\d{1,9}[.)] )){24}/m;
+import { isTame } from './tame';
 
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
   const tokens = useMemo(
@@ -29,16 +25,6 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
     </div>
   );
 });
-
-function isTame(text: string): boolean {
-  if (text.length > MAX_LENGTH || DEEP_NESTING.test(text)) {
-    return false;
-  }
-  const prose = text.split(/^```/m).filter((_, place) => place % 2 === 0);
-  return prose
-    .flatMap(part => part.split('\n\n'))
-    .every(paragraph => (paragraph.match(/[*_~[<]/g)?.length ?? 0) <= MAX_MARKS_IN_PARAGRAPH);
-}
 
 /** While a reply streams, only its last block is drawn again. */
 const Block = memo(
@@ -102,7 +88,7 @@ function draw(token: MarkedToken): ReactNode {
   }
 }
 
-export function Link({ address, children }: { address: string; children: ReactNode }): JSX.Element {
+function Link({ address, children }: { address: string; children: ReactNode }): JSX.Element {
   // A relative address would be a request to Jupyter, made with the user's login.
   if (!/^(https?:\/\/|mailto:)/i.test(address)) {
     return <span title={address}>{children}</span>;

@@ -59,15 +59,18 @@ export class Scroller {
 
   /** How far the reader has scrolled since we last looked. */
   private travel(): number {
-    const { known, limit } = this;
-    // The browser moves the position too, when the frame or its rows change size.
-    const byReader = limit === known.limit || performance.now() - this.lastGesture < GESTURE_MS;
-    return byReader ? this.frame.scrollTop - Math.min(known.top, limit) : 0;
+    const { known, limit, frame } = this;
+    // The browser moves the position too: off the end when sizes change, and to the very top when
+    // the frame is hidden or moved.
+    const suspect = limit !== known.limit && (!this.place || frame.scrollTop === 0);
+    if (suspect && performance.now() - this.lastGesture > GESTURE_MS) return 0;
+    return frame.scrollTop - Math.min(known.top, limit);
   }
 
   private restore(): void {
     const { frame, place } = this;
     const row = place && frame.querySelector(`[data-index="${place.index}"]`);
+    if (!frame.clientHeight) this.known.limit = 0;
     if (!frame.clientHeight || (place && !row)) return;
     // A scroll event comes only with the next frame.
     const unheard = this.travel();

@@ -163,9 +163,7 @@ function ProviderFields({ store, provider, onChange }: ProviderProps): JSX.Eleme
       <div key={provider?.name} className="ja-launch-options">
         {Object.entries(provider?.options ?? {}).map(([name, preset]) => (
           <Field key={name} label={name}>
-            {id => (
-              <input id={id} name={OPTION + name} placeholder={preset} {...VERBATIM} />
-            )}
+            {id => <input id={id} name={OPTION + name} placeholder={preset} {...VERBATIM} />}
           </Field>
         ))}
       </div>

@@ -12,6 +12,7 @@ import { useInView } from './useInView';
 
 export interface TerminalHandle {
   send(keys: string): void;
+  paste(text: string): void;
   /** Resize the terminal to this pane, whoever had its size. */
   fit(): void;
   focus(): void;
@@ -104,6 +105,7 @@ export const TerminalView = forwardRef<TerminalHandle, TerminalProps>(function V
 
   useImperativeHandle(ref, () => ({
     send: keys => pane?.send(keys),
+    paste: text => pane?.xterm.paste(text),
     fit,
     focus: () => (pane ? pane.xterm.focus() : (wantsFocus.current = true)),
     find: () => setFindsAsked(count => count + 1),

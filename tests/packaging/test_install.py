@@ -1,0 +1,99 @@
+"""Installing as a user does: from a wheel or from git, with no Node and no step to enable it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.lab import OPTIONS, Probe, lab_page, quieten_lab
+from tests.support.server import Server, fetch
+
+pytestmark = [pytest.mark.registry, pytest.mark.timeout(1200)]
+
+CHECKOUT = Path(__file__).parents[2]
+# The rest of the suite runs on the newest.
+OLDEST_LAB = "jupyterlab==4.6.*"
+NODE = {"node", "nodejs", "npm", "npx", "yarn", "corepack"}
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+class Machine:
+    """A virtual environment, the system's programs less Node, and a clone with nothing built."""
+
+    def __init__(self, root):
+        self.root = root
+        self.python = root / "venv/bin/python"
+        self.path = f"{self.python.parent}:{root / 'bin'}"
+        self.clone = root / "clone"
+        run(sys.executable, "-m", "venv", root / "venv")
+        (root / "bin").mkdir()
+        programs = {
+            path.name: path for name in ("/bin", "/usr/bin") for path in Path(name).iterdir()
+        }
+        for name in programs.keys() - NODE:
+            (root / "bin" / name).symlink_to(programs[name])
+
+        # The files as they are now, committed or not.
+        listed = run(
+            "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT
+        )
+        for name in listed.split("\0"):
+            if (CHECKOUT / name).is_file():
+                (self.clone / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(CHECKOUT / name, self.clone / name)
+        git = "git", "-C", self.clone, "-c", "user.name=test", "-c", "user.email=test@localhost"
+        run(*git, "init")
+        run(*git, "add", ".")
+        run(*git, "commit", "--no-gpg-sign", "--message", "All")
+
+    def pip(self, *args):
+        # The caller's variables say where the registries are.
+        env = os.environ | {"PATH": self.path, "PYTHONPATH": ""}
+        run(self.python, "-m", "pip", *args, env=env, cwd=self.root)
+
+    def wheel(self):
+        self.pip("wheel", "--no-deps", "--wheel-dir", "dist", self.clone)
+        [wheel] = (self.root / "dist").iterdir()
+        return wheel
+
+    def git_url(self):
+        return f"git+{self.clone.as_uri()}"
+
+
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory):
+    root = tmp_path_factory.mktemp("machine")
+    yield Machine(root)
+    shutil.rmtree(root)
+
+
+@pytest.mark.parametrize("source", [Machine.git_url, Machine.wheel])
+async def test_it_works_once_installed(machine, source, sandbox, browser):
+    machine.pip("uninstall", "--yes", "jupyter_agents")
+    machine.pip("install", "--no-compile", source(machine), OLDEST_LAB)
+    sandbox.env["PATH"] = machine.path
+    (sandbox.home / ".profile").unlink()
+    quieten_lab(sandbox)
+    server = Server(sandbox, "lab", OPTIONS, python=machine.python).start()
+
+    probe = Probe(server)
+    assert probe.id in run(
+        machine.python.with_name("jupyter"), "agents", "list", env=sandbox.env, cwd=sandbox.home
+    )
+    assert fetch("GET", f"{server.url}agents/", headers=server.headers).status == 200
+    async with lab_page(browser, server) as lab:
+        await lab.load()
+        assert (await lab.page.evaluate("jupyterapp.version")).startswith("4.6.")
+        pane = await lab.open(probe.id)
+        await probe.print("installed")
+        await pane.shows("installed")
+        await lab.page.keyboard.press("Control+b")
+        assert await probe.received("\x02") == "\x02"
