@@ -13,7 +13,7 @@ FRONT_END := $(shell find labextension/src labextension/style labextension/schem
 MODULES := node_modules/.package-lock.json
 TEST_MODULES := $(patsubst %/package.json,%/$(MODULES),$(wildcard tests/*/package.json))
 
-.PHONY: run demo build lint format test chromium far-ends
+.PHONY: run demo build lint format test chromium far-ends soak
 
 run: build
 	"$(BIN)/jupyter" lab --allow-root $(ARGS)
@@ -40,6 +40,10 @@ test: lint build chromium far-ends $(TEST_MODULES)
 	"$(BIN)/python" tests/offline.py pytest -n 2 --dist loadfile -m "not registry"
 	"$(BIN)/pytest" -m registry
 
+# Not tests: see docs/figures.md.
+soak: build $(TEST_MODULES)
+	"$(BIN)/python" tests/offline.py unshare --mount python -m tests.soak $(ARGS)
+
 chromium: $(INSTALLED)
 	sh tests/install-chromium.sh
 
@@ -55,8 +59,10 @@ $(INSTALLED): pyproject.toml | .venv/bin/pip
 	SKIP_JUPYTER_BUILDER=1 "$(BIN)/pip" install --editable '.[dev]'
 	touch $@
 
+# Not `npm ci`, which refuses a lock file that lacks some platform's optional binary.
 %/$(MODULES): %/package-lock.json | $(INSTALLED)
-	cd $* && npm ci
+	cd $* && npm install --no-save
+	touch $@
 
 $(BUILT): $(FRONT_END) labextension/$(MODULES) $(INSTALLED)
 	cd labextension && npm run build

@@ -19,7 +19,7 @@ DUMMY_KEY = "not-a-key-for-the-scripted-model"
 
 
 def _install(sandbox, program, settings_file, settings, **env):
-    assert (PROGRAMS / program).exists(), f"Run `npm ci` in {PINNED} first."
+    assert (PROGRAMS / program).exists(), f"Run `npm install` in {PINNED} first."
     # First on the PATH, so that no other copy on the machine is ever run.
     (sandbox.bin / program).symlink_to(PROGRAMS / program)
     path = sandbox.home / settings_file

@@ -1,0 +1,114 @@
+"""Real agents on the scripted model, under seeded faults. Run it with `make soak`.
+
+It needs a mount namespace of its own, for a disk that is small enough to fill.
+"""
+
+import argparse
+import asyncio
+import contextlib
+import random
+import subprocess
+import sys
+import time
+from collections import Counter
+
+import psutil
+
+from tests.soak.faults import Faults
+from tests.soak.user import User
+from tests.support.agents import install_codex
+from tests.support.claude import install_claude
+from tests.support.sandbox import Sandbox
+from tests.support.server import Server
+from tests.support.waiting import until
+
+SESSIONS = [
+    {"id": "live", "agent": "claude"},
+    {"id": "remote", "agent": "claude", "mode": "remote"},
+    {"id": "codex", "agent": "codex"},
+    {"id": "far", "agent": "claude", "provider": "far"},
+    # Its host is never killed, so that growth can show.
+    {"id": "witness", "agent": "claude"},
+]
+# The allocator's slack, and a conversation that has become longer.
+MEMORY_SLACK_MB = 3
+
+
+async def footprint(pid):
+    """Private megabytes and descriptors: the least of several looks, as calls come and go."""
+    process, looks = psutil.Process(pid), []
+    for _ in range(10):
+        looks.append((process.memory_full_info().uss / 1e6, process.num_fds()))
+        await asyncio.sleep(0.2)
+    return [min(column) for column in zip(*looks, strict=True)]
+
+
+async def inflict(faults, seconds, tally):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        await asyncio.sleep(faults.dice.uniform(0, 0.8))
+        fault = faults.choose()
+        tally[fault.__name__] += bool(await fault())
+
+
+async def soak(sandbox, server, minutes, seed):
+    errors, hits, broken = [], Counter(), Counter()
+    users = [User(server, s, random.Random(f"{seed} {s['id']}"), errors) for s in SESSIONS]
+    started = [server.api("POST", "sessions", s | {"cwd": str(sandbox.work)}) for s in SESSIONS]
+    ids = [user.id for user in users]
+    faults = Faults(sandbox, server, random.Random(seed), ids[:-1], "far", ids)
+    talking = [asyncio.create_task(user.run()) for user in users]
+
+    await inflict(faults, minutes * 30, hits)
+    # The server lives through the second half, so that its growth can show too.
+    del faults.weights[faults.kill_server]
+    await inflict(faults, minutes * 10, hits)
+    watched = {"host": started[-1]["host_pid"], "server": server.process.pid}
+    before = {name: await footprint(pid) for name, pid in watched.items()}
+    await inflict(faults, minutes * 20, hits)
+
+    for task in talking:
+        assert task.cancel(), task.exception()
+    await asyncio.gather(*(user.finish() for user in users))
+    for name, pid in watched.items():
+        (memory, descriptors), (memory_then, descriptors_then) = await footprint(pid), before[name]
+        print(f"{name}: {memory_then:.1f} to {memory:.1f} MB,", end=" ")
+        print(f"{descriptors_then} to {descriptors} descriptors")
+        broken["growth"] += memory > memory_then + MEMORY_SLACK_MB or descriptors > descriptors_then
+    for user in users:
+        broken += await user.audit(sandbox.work)
+        await user.call("POST", "/stop")
+    server.kill()
+    with contextlib.suppress(AssertionError):
+        await until(sandbox.processes, lambda left: not left)
+    for process in sandbox.processes():
+        print("orphan:", process.cmdline())
+        broken["orphans"] += 1
+
+    print(*errors, *server.tracebacks, sep="\n")
+    broken["server errors"] = len(errors) + len(server.tracebacks)
+    states = {state: broken.pop(state, 0) for state in ("delivered", "cancelled", "failed")}
+    print(f"{hits.total()} faults: {dict(hits)}\nacknowledged messages: {states}")
+    names = "lost", "doubled", "run without approval", "orphans", "growth", "server errors"
+    print(*(f"{name}: {broken[name]}" for name in names), sep="\n")
+    return broken.total()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--seed", type=int, default=1)
+    args = parser.parse_args()
+    with contextlib.ExitStack() as stack:
+        sandbox = stack.enter_context(contextlib.closing(Sandbox()))
+        for install in install_claude, install_codex:
+            stack.callback(install(sandbox).close)
+        far = {"kind": "command", "command": ["env"], "python": sys.executable}
+        sandbox.configure(providers={"far": far})
+        sandbox.data.mkdir()
+        subprocess.run(["mount", "-t", "tmpfs", "-osize=64m", "tmpfs", sandbox.data], check=True)
+        stack.callback(subprocess.run, ["umount", "--lazy", sandbox.data])
+        return asyncio.run(soak(sandbox, Server(sandbox).start(), args.minutes, args.seed))
+
+
+sys.exit(bool(main()))
