@@ -43,7 +43,9 @@ class UnavailableError(AgentsError):
     status = 503
 
 
+_BY_STATUS = {kind.status: kind for kind in AgentsError.__subclasses__()}
+
+
 def from_status(status: int, message: str) -> AgentsError:
     """Rebuild an error that crossed from a host."""
-    kinds = {kind.status: kind for kind in AgentsError.__subclasses__()}
-    return kinds.get(status, AgentsError)(message)
+    return _BY_STATUS.get(status, AgentsError)(message)

@@ -1,8 +1,11 @@
-"""The host as its adapter sees it."""
+"""The host as its adapter sees it, and the check on what the adapter passes on from its agent."""
 
 import asyncio
+import logging
 from pathlib import Path
 from typing import Unpack
+
+import msgspec
 
 from ..agents.contract import Facts
 from ..model import Answer, Item, Json, Request, Session
@@ -14,6 +17,9 @@ from .state import State
 from .terminal import Terminal
 
 TITLE_LENGTH = 200
+_ODD = "The agent reported something in a form that this version cannot read. It was left out."
+
+log = logging.getLogger(__name__)
 
 
 class HostContext:
@@ -44,6 +50,8 @@ class HostContext:
             self._terminal.program.write(keys)
 
     def report(self, **facts: Unpack[Facts]) -> None:
+        if not self._fits(facts, Facts):
+            return
         title = facts.pop("title", "")
         if title and not self._state.record.titled_by_user:
             facts["title"] = title[:TITLE_LENGTH]
@@ -54,7 +62,8 @@ class HostContext:
         self._state.on_change()
 
     def put(self, item: Item) -> None:
-        self._chat.put(item)
+        if self._fits(item, Item):
+            self._chat.put(item)
 
     def has_item(self, item_id: str) -> bool:
         return item_id in self._chat.conversation
@@ -66,4 +75,17 @@ class HostContext:
         self._state.warn(topic, text)
 
     def ask(self, request: Request) -> asyncio.Future[Answer]:
+        if not self._fits(request, Request):
+            raise TypeError(_ODD)
         return self._chat.ask(request)
+
+    def _fits(self, value: object, kind: type) -> bool:
+        """One value of a wrong type would make the whole record or page unreadable."""
+        try:
+            msgspec.convert(msgspec.to_builtins(value), kind)
+        except msgspec.ValidationError as error:
+            if _ODD not in self.session.warnings:
+                log.warning("An odd %s: %s", kind.__name__, error)
+                self.warn("odd", _ODD)
+            return False
+        return True

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from subprocess import PIPE
 
-from ..errors import AgentsError
+from ..errors import UnavailableError
 from ..protocol import Launch, Stream, result_of, to_json
 from ..terminal.processes import HOST_MODULE
 
@@ -39,7 +39,7 @@ async def start_host(launch: Launch, environ: Mapping[str, str]) -> None:
     reply, errors = await process.communicate(to_json(launch))
     if not reply:
         cause = errors.decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
-        raise AgentsError(f"The session's host could not start: {cause}")
+        raise UnavailableError(f"The session's host could not start: {cause}")
     result_of(json.loads(reply))
 
 

@@ -76,8 +76,8 @@ def read_page(folder: Path | None, after: int | None, before: int | None, limit:
     with (folder / LOG).open("rb") as log, (folder / INDEX).open("rb") as index:
         try:
             return _Reader(log, index).page(after, before, limit)
-        except struct.error:
-            raise ValueError("its index is cut short") from None
+        except (struct.error, OverflowError):
+            raise ValueError("its index is damaged") from None
 
 
 def cut_page(items: list[Item], seq: int, limit: int) -> Page:

@@ -3,10 +3,12 @@
 import json
 import os
 import socket
+from datetime import datetime
+from typing import Annotated
 
 import msgspec
 import psutil
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ..errors import ConflictError
@@ -90,7 +92,9 @@ class Record(Struct, kw_only=True):
                 f"The session is stored in format {version}, and this version of jupyter_agents"
                 f" reads up to {FORMAT}. Upgrade it to open the session."
             )
-        return msgspec.convert(fields, cls)
+        record = msgspec.convert(fields, cls)
+        msgspec.convert(fields["session"], _Times)
+        return record
 
     @property
     def cleared_title(self) -> str:
@@ -123,6 +127,11 @@ class Record(Struct, kw_only=True):
 
 class _Versioned(Struct):
     format: int
+
+
+class _Times(Struct):
+    created: Annotated[datetime, Meta(tz=True)]
+    last_activity: Annotated[datetime, Meta(tz=True)]
 
 
 def has_ended(session: Session) -> bool:
