@@ -17,6 +17,7 @@ import msgspec
 from traitlets.config import Config
 
 from . import config
+from .changes import worktrees
 from .client import Client
 from .client.base import on_disk
 from .client.launching import Launcher
@@ -33,7 +34,7 @@ POLL_SECONDS = 0.5
 _VERBS = (
     *("specs", "folders", "past_conversations", "launch", "check", "get", "stop", "delete"),
     *("change", "switch", "interrupt", "input", "clear_history"),
-    *("conversation", "upload", "send", "cancel", "answer"),
+    *("conversation", "upload", "send", "cancel", "answer", "changes", "unsaved_work"),
 )
 
 
@@ -60,7 +61,9 @@ class FarClient(Client):
 
     async def check(self, start: Start, resume: bool) -> None:
         """Refuse now what would fail only after a wait in the queue."""
-        (await self._launcher(Launcher)).new(start, self._root)
+        session = (await self._launcher(Launcher)).new(start, self._root).session
+        if start.worktree and not resume:
+            await worktrees.resolve(await self._git(Path(session.cwd)), start.worktree, session.id)
 
     def watch_one(self, session_id: str) -> AsyncGenerator[Json, None]:
         async def find() -> list[Stored | Session]:

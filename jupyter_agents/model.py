@@ -23,6 +23,7 @@ Size = Annotated[int, Meta(ge=1, le=MAX_SIZE)]
 Title = Annotated[str, Meta(max_length=200)]
 # Goes into an agent's argv, where it must not read as a flag.
 Name = Annotated[str, Meta(pattern=r"^[^-\s\x00-\x1f][^\s\x00-\x1f]*\Z", max_length=200)]
+Revision = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]*\Z", max_length=200)]
 
 State = Literal["pending", "running", "exited", "interrupted", "unreachable"]
 Status = Literal["starting", "idle", "working", "waiting", "unknown"]
@@ -107,6 +108,21 @@ class Folder(Struct):
     folders: list[str]
 
 
+class WorktreeWish(Struct, kw_only=True, forbid_unknown_fields=True):
+    """A git worktree to make. A `branch` that does not exist starts from `base`, or from HEAD."""
+
+    branch: Revision | None = None
+    base: Revision | None = None
+
+
+class Worktree(Struct, kw_only=True):
+    path: str
+    branch: str
+    repository: str
+    # Whether the branch was made for it, and so may be removed with it.
+    new_branch: bool = False
+
+
 class Start(Struct, kw_only=True, forbid_unknown_fields=True):
     """A request for a new session."""
 
@@ -125,6 +141,7 @@ class Start(Struct, kw_only=True, forbid_unknown_fields=True):
     conversation_id: Name | None = None
     provider: str = "local"
     provider_options: dict[str, Annotated[str, Meta(pattern=r"^[\w.,:-]{0,200}\Z")] | int] = {}
+    worktree: WorktreeWish | None = None
 
 
 class Change(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -174,6 +191,7 @@ class Session(Struct, kw_only=True):
     # The scheduler's job in which it runs, and when that job's time is up.
     job: str | None = None
     job_ends: str | None = None
+    worktree: Worktree | None = None
 
 
 class Item(Struct, kw_only=True, omit_defaults=True):

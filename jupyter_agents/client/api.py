@@ -119,9 +119,10 @@ class Agent:
         """Start it again after it has ended."""
         return block(self._client.resume(self.id))
 
-    def delete(self) -> None:
-        """Stop it, and remove its history."""
-        block(self._client.delete(self.id))
+    def delete(self, *, discard: bool = False) -> None:
+        """Stop it, and remove its history. A worktree with unsaved work stays, unless `discard`."""
+        if kept := block(self._client.delete(self.id, parse(bool, discard, "discard"))):
+            log.warning("%r", kept)
 
     def _finish(self, answer: Turn, timeout: float | None, on_request: OnRequest | None) -> str:
         holdup = None
@@ -154,10 +155,12 @@ def start(
     mode: Mode | None = None,
     model: str | None = None,
     permission_mode: str | None = None,
+    worktree: bool | str | Mapping[str, str] | None = None,
     **others: Any,
 ) -> Agent:
     """Start an agent in a new session, without waiting for its reply to `prompt`.
 
+    `worktree` is True, the name of a branch, or a mapping with `branch` and `base`.
     `others` are the remaining fields of `POST sessions`, such as `id` and `conversation_id`.
     """
     fields: Json = {
@@ -170,6 +173,7 @@ def start(
         "mode": mode,
         "model": model,
         "permission_mode": permission_mode,
+        "worktree": _as_wish(worktree),
     }
     client = Client()
     return Agent(client, block(client.start(parse(Start, fields | others, "argument"))))
@@ -189,6 +193,12 @@ def get(name: str) -> Agent:
 
 def _as_text(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _as_wish(worktree: object) -> object:
+    if isinstance(worktree, bool):
+        return {} if worktree else None
+    return {"branch": worktree} if isinstance(worktree, str) else worktree
 
 
 def _paths(files: Files) -> builtins.list[Path]:

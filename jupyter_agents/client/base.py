@@ -165,13 +165,15 @@ class ClientBase:
         async with connect(chosen, env, profiles) as far_end:
             return await far_end.call(name, **args)
 
-    async def _tell_far_store(self, stored: Stored, name: str, **args: object) -> None:
+    async def _tell_far_store(self, stored: Stored, name: str, **args: object) -> Any:
         """A change to a far session that has ended counts only once the far end has it."""
         session = stored.session
         if stored.far and stored.ended:
             profiles = far.profiles_for(session.agent, self.settings)
             with suppress(NotFoundError):
-                await self._ask_far(session.provider, profiles, name, session_id=session.id, **args)
+                about = {"session_id": session.id, **args}
+                return await self._ask_far(session.provider, profiles, name, **about)
+        return None
 
 
 async def glance(stored: Stored) -> Session:

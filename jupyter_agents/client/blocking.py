@@ -9,14 +9,25 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+TIDYING_SECONDS = 10
+
 
 def block(call: Coroutine[Any, Any, T]) -> T:
-    """Wait for a call. If the wait is interrupted, the call is cancelled."""
-    future = asyncio.run_coroutine_threadsafe(call, _loop_of(os.getpid()))
+    """Wait for a call. If the wait is interrupted, the call is cancelled, and may tidy up."""
+    ended = threading.Event()
+
+    async def noting_the_end() -> T:
+        try:
+            return await call
+        finally:
+            ended.set()
+
+    future = asyncio.run_coroutine_threadsafe(noting_the_end(), _loop_of(os.getpid()))
     try:
         return future.result()
     finally:
         future.cancel()
+        ended.wait(TIDYING_SECONDS)
 
 
 @functools.cache

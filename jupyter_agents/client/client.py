@@ -35,17 +35,18 @@ from ..providers.install import install
 from ..store import attachments, outbox
 from ..store.folder import Stored, TakenError
 from . import archive, far, hosts, launching, watching
-from .base import ClientBase, cannot_call, glance, on_disk
+from .base import cannot_call, glance, on_disk
 from .far import FarLauncher
 from .launching import Launcher, require
 from .presence import Presence
 from .terminal import Replay, TerminalLink
+from .workplaces import Workplaces
 
 STOP_SECONDS = 10
 MAX_MESSAGE_ID = 128
 
 
-class Client(ClientBase):
+class Client(Workplaces):
     """Raises an AgentsError for whatever a person can mend."""
 
     def providers(self) -> list[ProviderSpec]:
@@ -108,9 +109,7 @@ class Client(ClientBase):
             with suppress(NotFoundError):
                 return await self.get(start.id)
         if start.provider == "local":
-            return await self.get(
-                await self._launch(Launcher, lambda to: to.new(start, self._root))
-            )
+            return await self.get(await self._start_here(start))
         return await self.get(await self._launch(FarLauncher, lambda to: to.new(start, self._root)))
 
     async def resume(self, session_id: str) -> Session:
@@ -153,11 +152,13 @@ class Client(ClientBase):
         await hosts.wait_until_gone(stored.record.owner, hosts.CALL_SECONDS)
         return await self.get(stored.session.id)
 
-    async def delete(self, session_id: str) -> None:
-        session = await self.get(session_id)
+    async def delete(self, session_id: str, discard: bool = False) -> str | None:
+        """Its worktree stays if it holds work, unless `discard`. The result then tells of that."""
+        session, kept = await self.get(session_id), None
         if session.provider != "local" and session.provider in self.settings.providers:
             await self.stop(session_id)
-            await self._tell_far_store(await self._read(session_id), "delete")
+            stored = await self._read(session_id)
+            kept = await self._tell_far_store(stored, "delete", discard=discard)
         elif session.provider != "local":
             # With its provider gone from the settings, only the mirror can be removed.
             await hosts.end_remains((await self._read(session_id)).record)
@@ -165,7 +166,9 @@ class Client(ClientBase):
             # A full disk cannot note the stop, and deleting is how room is made.
             with suppress(UnavailableError):
                 await self.stop(session_id)
+            kept = await self._leave_worktree(session, discard)
         await on_disk(self._folder(session_id).remove)
+        return kept
 
     async def expired(self, days: float) -> list[Session]:
         """The readable sessions that ended, and were last used, more than `days` ago."""

@@ -21,6 +21,7 @@ from ..model import (
     Session,
     Spec,
     Start,
+    Worktree,
 )
 from ..protocol import Launch
 from ..store.folder import Stored
@@ -129,7 +130,7 @@ class Launcher:
         self._data_dir = data_dir
         self._runtime_root = runtime_root
 
-    def new(self, start: Start, base: Path) -> Launch:
+    def new(self, start: Start, base: Path, worktree: Worktree | None = None) -> Launch:
         if start.provider_options:
             raise InvalidError("`provider_options` needs a `provider` other than 'local'.")
         profile = self._settings.profile(start.agent)
@@ -148,6 +149,7 @@ class Launcher:
             model=start.model,
             permission_mode=start.permission_mode,
             capabilities=capabilities,
+            worktree=worktree,
         )
         self._check(start, session)
         launch = self._launch(session, profile, start.args, self._env | profile.env | start.env)

@@ -104,8 +104,8 @@ class Caretaker:
             with suppress(AgentsError):
                 # Removing takes time, in which someone may have resumed the next one.
                 if await self._client.get(session.id) == session:
-                    await self._client.delete(session.id)
-                    self._log.info("Removed the expired session %s.", session.id)
+                    kept = await self._client.delete(session.id)
+                    self._log.info("Removed the expired session %s. %s", session.id, kept or "")
 
     async def _notify(self, notification: Notification, webhook: bool = True) -> None:
         try:

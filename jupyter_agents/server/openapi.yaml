@@ -62,7 +62,13 @@ paths:
       responses: { "200": *session, default: *error }
     delete:
       summary: Stop a session and remove its history
+      description: Its worktree and branch go too, unless they hold uncommitted or unmerged work.
       x-right: execute
+      parameters:
+        - name: discard
+          in: query
+          description: Remove the worktree and its branch even then
+          schema: { enum: [0, 1] }
       responses: &done { "204": { description: Done }, default: *error }
 
   /sessions/{id}/stop:
@@ -294,6 +300,12 @@ components:
         conversation_id: { type: string, description: A conversation to continue }
         provider: { type: string, description: "`local`, or a name in Agents.providers" }
         provider_options: { type: object, additionalProperties: { type: [string, integer] } }
+        worktree:
+          type: [object, "null"]
+          description: Gives the agent a git worktree of its own
+          properties:
+            branch: { type: string, description: "New or existing; by default agent-ID" }
+            base: { type: string, description: Where a new branch starts; by default HEAD }
 
     Change:
       type: object
@@ -327,6 +339,13 @@ components:
         pid: &integer_or_null { type: [integer, "null"] }
         host_pid: *integer_or_null
         exit_code: *integer_or_null
+        worktree:
+          type: [object, "null"]
+          properties:
+            path: *text
+            branch: *text
+            repository: *text
+            new_branch: { type: boolean, description: Whether the branch was made for it }
         cols: *size
         rows: *size
         conversation_id: &text_or_null { type: [string, "null"] }

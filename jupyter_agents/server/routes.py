@@ -3,7 +3,7 @@
 from tornado.web import RequestHandler
 
 from ..model import ID_PATTERN
-from . import chat, devices, finding, pages, sessions, sockets
+from . import changes, chat, devices, finding, pages, sessions, sockets
 
 _PART = "([^/]+)"
 
@@ -26,6 +26,8 @@ _API: dict[str, type[RequestHandler]] = {
     f"sessions/{_PART}/terminal": sockets.TerminalSocket,
     "events": sockets.EventsSocket,
     f"_/sessions/{_PART}/clear": sessions.ClearHandler,
+    f"_/sessions/{_PART}/changes": changes.ChangesHandler,
+    f"_/sessions/{_PART}/unsaved": changes.UnsavedWorkHandler,
     "_/conversations": finding.PastConversationsHandler,
     "_/folders": finding.FoldersHandler,
     "_/providers": finding.ProvidersHandler,

@@ -45,7 +45,7 @@ class SessionHandler(RestHandler):
 
     @needs("execute")
     async def delete(self, session_id: str) -> None:
-        await self.client.delete(session_id)
+        await self.client.delete(session_id, self.flag("discard"))
         self.set_status(204)
 
 

@@ -23,7 +23,7 @@ from tests.support.waiting import PATIENCE
 APPS = {"server": "jupyter_server", "lab": "jupyterlab", "notebook": "notebook"}
 ALONE = [
     f"--ServerApp.jpserver_extensions={name}=False"
-    for name in ("jupyterlab", "notebook", "notebook_shim", "jupyter_lsp")
+    for name in ("jupyterlab", "notebook", "notebook_shim", "jupyter_lsp", "nbdime")
 ]
 
 

@@ -35,5 +35,6 @@ def execute(args: Namespace, face: Face) -> None:
     # One may have been resumed while the question was open.
     doomed = {s.id for s in sessions} & {s.id for s in block(face.client.expired(days))}
     for session_id in doomed:
-        block(face.client.delete(session_id))
+        if kept := block(face.client.delete(session_id)):
+            face.note(kept)
     face.say(f"Removed {len(doomed)} of {len(sessions)}.")

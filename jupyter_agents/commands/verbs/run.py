@@ -5,6 +5,7 @@ import re
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 
 from ...client.blocking import block
+from ...errors import InvalidError
 from ...model import ID_PATTERN, Start, now, parse
 from .. import options
 from ..face import Face
@@ -16,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.epilog = "The agent's own arguments go after --, and a first message after --prompt."
     parser.set_defaults(words=[])
     add = parser.add_argument
-    add("agent", metavar="AGENT", help="an agent's name; `doctor` lists them")
+    add("agent", nargs="?", metavar="AGENT", help="an agent's name; `doctor` lists them")
     add("-p", "--prompt", metavar="TEXT", help="a first message")
     add("-C", "--cwd", metavar="FOLDER", help="where it works (default: here)")
     add("-t", "--title", help="the session's title")
@@ -34,6 +35,15 @@ def configure(parser: ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="set a variable for the agent; may be repeated",
     )
+    add(
+        "-w",
+        "--worktree",
+        nargs="?",
+        const="",
+        metavar="BRANCH",
+        help="work in a git worktree of its own, on this branch (default: a new one)",
+    )
+    add("--base", metavar="COMMIT", help="where the worktree's new branch starts (default: HEAD)")
     add("--provider", default=SUPPRESS, help="where it runs, by its name in the settings")
     add(
         "-o",
@@ -51,10 +61,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace, face: Face) -> int:
+    if args.agent is None and args.worktree:  # As in `run --worktree AGENT`.
+        args.agent, args.worktree = args.worktree, ""
+    if args.agent is None:
+        raise InvalidError(f"Name the AGENT to run. `{face.program} doctor` lists them.")
     # An option is a field of Start by having its name.
     given = {name: value for name, value in vars(args).items() if name in Start.__struct_fields__}
     fields = face.size() | given | {"args": args.words, "env": dict(args.env)}
     fields["provider_options"] = dict(args.provider_options)
+    if args.worktree is not None or args.base is not None:
+        fields["worktree"] = {"branch": args.worktree, "base": args.base}
     asked = now()
     session = block(face.client.start(parse(Start, fields, "option")))
     if args.id and session.created < asked:

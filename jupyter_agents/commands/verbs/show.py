@@ -44,9 +44,12 @@ def execute(args: Namespace, face: Face) -> None:
 
 
 def _details(session: Session) -> str:
+    fields = msgspec.structs.asdict(session)
+    if worktree := session.worktree:
+        fields["worktree"] = f"the branch {worktree.branch} of {worktree.repository}"
     rows = [
         (name, one_line(", ".join(value) if isinstance(value, list) else str(value), 1000))
-        for name, value in msgspec.structs.asdict(session).items()
+        for name, value in fields.items()
         if value or (name == "exit_code" and value is not None)
     ]
     return table(rows)

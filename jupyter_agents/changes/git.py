@@ -1,0 +1,82 @@
+"""Running git."""
+
+import asyncio
+import os
+import signal
+from asyncio.subprocess import PIPE
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..errors import ConflictError
+
+ERROR_CHARACTERS = 600
+# A caller inside a git hook has these, and they would point git at another repository.
+_PLACES = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"),
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+)
+
+
+class GitError(ConflictError):
+    """Git refused, in these words."""
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+    env: Mapping[str, str]
+    options: tuple[str, ...] = ()
+    umask: int = -1
+
+    @classmethod
+    def of(cls, folder: Path, caller: Mapping[str, str]) -> "Git":
+        env = {name: value for name, value in caller.items() if name not in _PLACES}
+        # Without optional locks, looking never rewrites the user's index.
+        return cls(folder, env | {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"})
+
+    def at(self, folder: str | Path) -> "Git":
+        return replace(self, folder=Path(folder))
+
+    async def run(self, *args: str, given: bytes = b"", fine: tuple[int, ...] = (0,)) -> bytes:
+        """Its output. `fine` are the exit codes that are no failure."""
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *("git", "-C", str(self.folder), *self.options, *args),
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+                env=self.env,
+                umask=self.umask,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise GitError(f"git cannot be run: {error.strerror}. Install it.") from None
+        try:
+            output, errors = await process.communicate(given)
+        finally:
+            if process.returncode is None:
+                # On this signal git removes its locks, and a worktree that it has half made.
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGTERM)
+                await process.wait()
+        if process.returncode not in fine:
+            words = " ".join(errors.decode(errors="replace").split())[-ERROR_CHARACTERS:]
+            raise GitError(f"git {args[0]} failed: {words or f'exit code {process.returncode}'}")
+        return output
+
+    async def line(self, *args: str) -> str:
+        """Its one line of output, which is empty if it exits with 1 for "no"."""
+        return os.fsdecode(await self.run(*args, fine=(0, 1))).removesuffix("\n")
+
+    async def names(self, command: str, *args: str) -> list[str]:
+        return os.fsdecode(await self.run(command, "-z", *args)).split("\0")[:-1]
+
+    async def path(self, *question: str) -> Path:
+        """A place in the repository, as `rev-parse` is asked for it."""
+        return (self.folder / await self.line("rev-parse", *question)).resolve()
+
+
+def is_in_git(folder: Path) -> bool:
+    return any(os.path.lexists(place / ".git") for place in (folder, *folder.parents))

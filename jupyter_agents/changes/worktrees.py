@@ -1,0 +1,160 @@
+"""Making a session's worktree, and removing it without losing work."""
+
+import itertools
+import os
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from ..errors import InvalidError
+from ..model import Worktree, WorktreeWish
+from .git import Git, GitError, is_in_git
+
+# What tools make again by themselves. Any other ignored file may be a result that took hours.
+_CACHES = {
+    *("__pycache__", ".ipynb_checkpoints", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
+    *(".venv", "node_modules", ".DS_Store"),
+}
+
+
+async def resolve(git: Git, wish: WorktreeWish, session_id: str) -> tuple[str, str | None]:
+    """The branch, and the commit to make it at unless it exists. Changes nothing."""
+    if not is_in_git(git.folder):
+        raise InvalidError(f"A worktree needs a git repository, and {git.folder} is not in one.")
+    branch, base = (wish.branch or "").strip(), (wish.base or "").strip()
+    if not branch:
+        for number in itertools.count(1):
+            if not await _has_branch(git, branch := _numbered(f"agent-{session_id}", number)):
+                break
+    elif not await _is_branch_name(git, branch):
+        raise InvalidError(
+            f"{branch!r} cannot be the name of a branch. Use letters, digits, - and /."
+        )
+    elif await _has_branch(git, branch):
+        if base:
+            raise InvalidError(
+                f"The branch {branch!r} exists, so it cannot start from {base!r}."
+                " Leave out the base, or name a new branch."
+            )
+        return branch, None
+    if not base.startswith("-") and (commit := await _commit(git, base or "HEAD")):
+        return branch, commit
+    if base:
+        raise InvalidError(f"The base {base!r} is no branch, tag or commit of this repository.")
+    raise InvalidError("A worktree starts from a commit, and this repository has none yet.")
+
+
+@asynccontextmanager
+async def making(
+    git: Git, wish: WorktreeWish, session_id: str, spare_home: Path
+) -> AsyncIterator[tuple[Worktree, Path]]:
+    """A new worktree, and `git.folder`'s counterpart in it. A failure inside undoes it all."""
+    branch, commit = await resolve(git, wish, session_id)
+    top, common = await git.path("--show-toplevel"), await git.path("--git-common-dir")
+    repository = common.parent if common.name == ".git" else top
+    path = _reserve(_home(repository, spare_home), branch)
+    worktree = Worktree(path=str(path), branch=branch, repository=str(repository))
+    try:
+        if commit:
+            await git.run("branch", "--no-track", branch, commit)
+            worktree.new_branch = True
+        await git.run("worktree", "add", "--quiet", str(path), branch)
+        inside = git.folder.relative_to(top)
+        if not (path / inside).resolve().is_relative_to(path) or not (path / inside).is_dir():
+            raise InvalidError(
+                f"The worktree would lack the folder {inside}: its commit has no file there."
+                " Commit one, or start in another folder."
+            )
+        yield worktree, path / inside
+    except BaseException:
+        with suppress(OSError):
+            path.rmdir()
+        await remove(git, worktree, discard=True)
+        raise
+
+
+async def unsaved_work(git: Git, worktree: Worktree) -> str | None:
+    """What removing the worktree and its branch would lose, in words."""
+    tips, states = [], []
+    git, branch = git.at(worktree.repository), worktree.branch
+    if Path(worktree.path).exists():
+        inside = git.at(worktree.path)
+        tips.append(await _commit(inside, "HEAD"))
+        states = await inside.names(
+            *("status", "--porcelain", "--no-renames", "--untracked-files=all"),
+            *("--ignored=matching", "--ignore-submodules=none"),
+        )
+    # The branch's own copy on a remote does not make it merged.
+    others = [f"--exclude={branch}", "--branches", f"--exclude=*/{branch}", "--remotes", "--tags"]
+    if worktree.new_branch:
+        tips.append(await _commit(git, f"refs/heads/{branch}"))
+    else:
+        others.append("--branches")
+    commits = await git.run("rev-list", "--count", *filter(None, tips), "--not", *others, "--")
+    ignored = [state[3:] for state in states if state.startswith("!!")]
+    counts = {
+        "uncommitted file": len(states) - len(ignored),
+        "unmerged commit": int(commits),
+        "ignored file": sum(_CACHES.isdisjoint(Path(name).parts) for name in ignored),
+    }
+    return ", ".join(f"{n} {what}{'s' * (n > 1)}" for what, n in counts.items() if n) or None
+
+
+async def remove(git: Git, worktree: Worktree, discard: bool) -> str | None:
+    """Remove it, with the branch if that was made for it. Or else give the reason to keep it."""
+    git, path = git.at(worktree.repository), Path(worktree.path)
+    try:
+        if not discard and (work := await unsaved_work(git, worktree)):
+            return f"it holds {work}"
+        try:
+            await git.run("worktree", "remove", *["--force"] * discard, str(path))
+        except GitError:
+            if path.exists():
+                raise
+        with suppress(OSError):
+            path.parent.rmdir()
+        if worktree.new_branch and await _has_branch(git, worktree.branch):
+            await git.run("branch", "-D", worktree.branch)
+    except GitError as error:
+        return str(error).rstrip(".")
+    return None
+
+
+def _home(repository: Path, spare_home: Path) -> Path:
+    """Beside the repository, where JupyterLab can open it and the project's tools do not look."""
+    parent = repository.parent
+    # Above a home or a container's volume, files may not outlast the container.
+    lasts = parent.stat().st_dev == repository.stat().st_dev and repository != Path.home()
+    usable = lasts and os.access(parent, os.W_OK)
+    return (parent if usable else spare_home.resolve()) / f"{repository.name}.worktrees"
+
+
+def _reserve(home: Path, branch: str) -> Path:
+    name, number = re.sub(r"[^\w.-]+", "-", branch)[:60], 1
+    while True:
+        try:
+            (path := home / _numbered(name, number)).mkdir(parents=True)
+            return path.resolve()
+        except FileExistsError:
+            number += 1
+        except OSError as error:
+            raise InvalidError(f"No worktree can be made in {home}: {error.strerror}.") from None
+
+
+def _numbered(name: str, number: int) -> str:
+    return name if number == 1 else f"{name}-{number}"
+
+
+async def _commit(git: Git, name: str) -> str:
+    return await git.line("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+
+
+async def _has_branch(git: Git, branch: str) -> bool:
+    return bool(await _commit(git, f"refs/heads/{branch}"))
+
+
+async def _is_branch_name(git: Git, name: str) -> bool:
+    # Git answers with another name for shorthand such as @{-1}.
+    checked = await git.run("check-ref-format", "--branch", name, fine=(0, 128))
+    return name != "@" and checked == os.fsencode(name) + b"\n"
