@@ -159,6 +159,7 @@ async def test_an_agent_that_needs_you_says_so_and_is_answered_in_chat(lab):
     await panel.get_by_role("button", name="Open Chat in Sidebar").click()
     side = lab.panel(session_id, "side")
     await expect(side.get_by_label("Message", exact=True)).to_be_focused()
+    assert (await side.bounding_box())["width"] >= 320
     await page.keyboard.type("say: From the side\n")
     await Pane(panel).shows("● From the side")
     await lab.layout_is_saved(f"jupyter-agents-side-{session_id}", '"view": "terminal"')
@@ -171,6 +172,7 @@ async def test_an_agent_that_needs_you_says_so_and_is_answered_in_chat(lab):
     server.api("DELETE", f"sessions/{session_id}")
     await lab.run("jupyter-agents:new", agent="claude")
     await form.get_by_label("Conversation").select_option(index=1)
+    await form.get_by_text("More options").click()
     await form.get_by_label("Mode", exact=True).select_option("remote")
     await form.get_by_role("button", name="Start").click()
     continued = (await only_session(lab, besides=[newer]))["id"]

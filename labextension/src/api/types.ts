@@ -4,6 +4,8 @@ export const MAX_MESSAGE_BYTES = 256 * 1024;
 export const MAX_INPUT_BYTES = 4 * 1024 * 1024;
 export const MAX_ATTACHMENT_BYTES = 25 * 1024 * 1024;
 export const MAX_SIZE = 1000;
+/** The `reason` of a session that a person stopped. */
+export const STOPPED = 'It was stopped.';
 
 export type State = 'pending' | 'running' | 'exited' | 'interrupted' | 'unreachable';
 export type Status = 'starting' | 'idle' | 'working' | 'waiting' | 'unknown';

@@ -72,7 +72,7 @@ async function activate(
   settings.changed.connect(takeSettings);
   connectWhileAttended(store, preferences);
   reportPresence(store);
-  void app.restored.then(() => notifyOfWaiting(context));
+  void app.restored.then(() => notifyOfWaiting(context, shell));
 }
 
 export default plugin;

@@ -1,11 +1,15 @@
 /** A Lab notification for each session that needs its user and is not on their screen. */
 
+import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { Notification } from '@jupyterlab/apputils';
 
 import { needsYou, type Session } from '../api';
 import { Command, type Context } from './context';
 
-export function notifyOfWaiting({ store, commands, preferences }: Context): void {
+export function notifyOfWaiting(
+  { store, commands, preferences }: Context,
+  shell: JupyterFrontEnd.IShell
+): void {
   /** By session: its notification, or null if the user could see it for themselves. */
   const waiting = new Map<string, string | null>();
 
@@ -23,8 +27,9 @@ export function notifyOfWaiting({ store, commands, preferences }: Context): void
     const { sessions } = store.state;
     for (const [id, notification] of waiting) {
       const session = sessions.get(id);
-      if (session && needsYou(session)) continue;
-      waiting.delete(id);
+      if (!session || !needsYou(session)) waiting.delete(id);
+      else if (notification && isOnScreen(id)) waiting.set(id, null);
+      else continue;
       if (notification) Notification.dismiss(notification);
     }
     for (const session of sessions.values()) {
@@ -34,6 +39,10 @@ export function notifyOfWaiting({ store, commands, preferences }: Context): void
     }
   }
 
+  // Lab lays out a tab that has come to the front in the next frame.
+  const updateSoon = () => requestAnimationFrame(() => setTimeout(update));
+  shell.currentChanged?.connect(updateSoon);
+  commands.commandExecuted.connect((_, { id }) => id.startsWith(Command.open) && updateSoon());
   store.watch(update);
   update();
 }

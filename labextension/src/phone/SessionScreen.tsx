@@ -5,7 +5,7 @@ import { ChatView } from '../views/chat';
 import { Icon, IconButton } from '../views/chat/Icon';
 import { KeyedTerminal } from '../views/chat/KeyedTerminal';
 import { describe, SessionNotices, tone } from '../views/sessions';
-import { folderName } from '../views/sessions/describe';
+import { place } from '../views/sessions/describe';
 import { useStore } from '../views/useStore';
 import { clearNotifications } from './push';
 import { goBack, replace, type Route } from './route';
@@ -49,7 +49,7 @@ export function SessionScreen({
       sessionId={id}
       subtitle={
         <p data-tone={tone(session)}>
-          <span className="ja-session-dot" /> {describe(session)} · {folderName(session.cwd)}
+          <span className="ja-session-dot" /> {describe(session)} · {place(session)}
         </p>
       }
       lead={

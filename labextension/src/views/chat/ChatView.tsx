@@ -59,7 +59,7 @@ function Chat({
   return (
     <>
       <Controls store={store} session={session} />
-      <Transcript conversation={conversationOf(store, id)} found={found}>
+      <Transcript conversation={conversationOf(store, id)} cwd={session.cwd} found={found}>
         <Opening store={store} session={session} />
         <Activity session={session} />
         <Undelivered store={store} sessionId={id} />

@@ -15,13 +15,16 @@ const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle
 
 interface Props {
   item: Item;
+  /** The session's folder, which a folded call leaves out of its paths. */
+  cwd: string;
   /** Marked, as the result of a search. */
   found: boolean;
   unfolded: boolean;
   showsTime: boolean;
 }
 
-export const ItemView = memo(function ItemView({ item, found, unfolded, showsTime }: Props) {
+export const ItemView = memo(function ItemView(props: Props) {
+  const { item, found, showsTime } = props;
   return (
     <div
       className="ja-item"
@@ -30,12 +33,13 @@ export const ItemView = memo(function ItemView({ item, found, unfolded, showsTim
       data-found={found || undefined}
     >
       {showsTime && <time dateTime={item.time}>{TIME.format(Date.parse(item.time))}</time>}
-      <Content item={item} unfolded={unfolded} />
+      <Content {...props} />
     </div>
   );
 });
 
-function Content({ item, unfolded }: { item: Item; unfolded: boolean }): JSX.Element {
+function Content(props: Props): JSX.Element {
+  const { item } = props;
   switch (item.kind) {
     case 'user':
       return <LongText className="ja-bubble" text={item.text} />;
@@ -48,13 +52,13 @@ function Content({ item, unfolded }: { item: Item; unfolded: boolean }): JSX.Ele
         </Fold>
       );
     case 'tool':
-      return <ToolCall item={item} unfolded={unfolded} />;
+      return <ToolCall {...props} />;
     default:
       return <LongText className="ja-notice" text={item.text} />;
   }
 }
 
-function ToolCall({ item, unfolded }: { item: Item; unfolded: boolean }): JSX.Element {
+function ToolCall({ item, cwd, unfolded }: Props): JSX.Element {
   const { view, state, output } = item;
   const mark = state && (
     <span className="ja-tool-state" data-state={state} role="img" aria-label={TOOL_STATES[state]}>
@@ -62,7 +66,7 @@ function ToolCall({ item, unfolded }: { item: Item; unfolded: boolean }): JSX.El
     </span>
   );
   return (
-    <Fold name={item.tool ?? 'Tool'} gist={gistOf(item)} mark={mark} startsOpen={unfolded}>
+    <Fold name={item.tool ?? 'Tool'} gist={gistOf(item, cwd)} mark={mark} startsOpen={unfolded}>
       <ToolInput view={view} input={item.input} />
       {output && !view?.todos?.length && (
         <LongText className="ja-output" text={output.replace(COLOUR_CODES, '')} />
@@ -71,11 +75,12 @@ function ToolCall({ item, unfolded }: { item: Item; unfolded: boolean }): JSX.El
   );
 }
 
-function gistOf({ view, text, tool }: Item): string {
+function gistOf({ view, text, tool }: Item, cwd: string): string {
   const done = view?.todos?.filter(todo => todo.state === 'completed').length;
   const progress = view?.todos?.length ? `${done} of ${view.todos.length} done` : '';
   const files = new Set(view?.edits?.map(edit => edit.path.split('/').pop()));
-  return view?.command || [...files].join(', ') || (text === tool ? '' : text) || progress;
+  const summary = text.startsWith(`${cwd}/`) ? text.slice(cwd.length + 1) : text;
+  return view?.command || [...files].join(', ') || (text === tool ? '' : summary) || progress;
 }
 
 interface FoldProps {

@@ -18,6 +18,7 @@ const PAUSE_MS = 20 * 60_000;
 
 interface Props {
   conversation: Conversation;
+  cwd: string;
   /** The index of an item to open at, and to mark. */
   found?: number;
   /** Drawn after the last item. */
@@ -25,7 +26,7 @@ interface Props {
 }
 
 /** However long the conversation is, only the rows around the reader's place are drawn. */
-export function Transcript({ conversation, found, children }: Props): JSX.Element {
+export function Transcript({ conversation, cwd, found, children }: Props): JSX.Element {
   useSyncExternalStore(conversation.watch, () => conversation.version);
   const frame = useRef<HTMLDivElement>(null);
   const scroller = useRef<Scroller>();
@@ -73,6 +74,7 @@ export function Transcript({ conversation, found, children }: Props): JSX.Elemen
             <ItemView
               key={item.id}
               item={item}
+              cwd={cwd}
               found={item.index === found}
               unfolded={item === latestTodos}
               showsTime={

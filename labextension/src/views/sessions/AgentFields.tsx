@@ -20,9 +20,14 @@ interface AgentFieldsProps {
 export function AgentFields(props: AgentFieldsProps): JSX.Element {
   const { spec } = props;
   const can = (capability: Capability) => spec.capabilities.includes(capability);
-  const defaults = "The agent's default";
+  const defaults = 'Default';
   return (
     <>
+      {needsCommand(spec) && (
+        <Field label="Command">
+          {id => <input id={id} name="args" required placeholder="python train.py" {...VERBATIM} />}
+        </Field>
+      )}
       {can('conversations') && <PastConversations key={props.cwd} {...props} />}
       <div className="ja-launch-row">
         {spec.permission_modes.length > 0 && (
@@ -47,27 +52,24 @@ export function AgentFields(props: AgentFieldsProps): JSX.Element {
           </Field>
         )}
       </div>
-      {can('terminal') && can('remote') && (
-        <Choice
-          label="Mode"
-          name="mode"
-          options={[
-            ['local', 'Local: its own terminal, and chat'],
-            ['remote', 'Remote: chat only']
-          ]}
-        />
+      {!needsCommand(spec) && (
+        <details>
+          <summary>More options</summary>
+          {can('terminal') && can('remote') && (
+            <Choice
+              label="Mode"
+              name="mode"
+              options={[
+                ['local', 'Local: its own terminal, and chat'],
+                ['remote', 'Remote: chat only']
+              ]}
+            />
+          )}
+          <Field label="Arguments">
+            {id => <input id={id} name="args" placeholder="Optional" {...VERBATIM} />}
+          </Field>
+        </details>
       )}
-      <Field label={needsCommand(spec) ? 'Command' : 'Arguments'}>
-        {id => (
-          <input
-            id={id}
-            name="args"
-            required={needsCommand(spec)}
-            placeholder={needsCommand(spec) ? 'python train.py' : 'Optional'}
-            {...VERBATIM}
-          />
-        )}
-      </Field>
     </>
   );
 }

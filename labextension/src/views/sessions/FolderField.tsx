@@ -32,7 +32,7 @@ export function FolderField(props: Props): JSX.Element {
         <input
           id={id}
           value={path}
-          placeholder={provider ? 'Your home folder there' : "The server's root folder"}
+          placeholder={provider ? 'Default' : "The server's root folder"}
           onChange={event => onChange(event.currentTarget.value)}
           {...VERBATIM}
         />
@@ -66,9 +66,10 @@ function Browser({ store, provider, path, onChange }: Props): JSX.Element {
   );
   return (
     <div className="ja-launch-folders" role="group" aria-label="Folders">
-      {error && <p>{error}</p>}
+      {!value && <p>{error ?? 'Looking…'}</p>}
       {value?.parent && entry('..', value.parent)}
       {value?.folders.map(name => entry(name, `${value.path.replace(/\/$/, '')}/${name}`))}
+      {value?.folders.length === 0 && <p>No folders in here.</p>}
     </div>
   );
 }

@@ -87,12 +87,12 @@ export function LaunchForm({ store, onStarted, ...given }: LaunchFormProps): JSX
       </Field>
       {trouble && <p className="ja-launch-error">{trouble}</p>}
       <FolderField {...place} path={cwd} onChange={setCwd} />
-      {spec && <AgentFields key={spec.name} {...place} spec={spec} cwd={cwd.trim()} />}
       {spec?.capabilities.includes('chat') && (
         <Field label="First message">
           {id => <textarea id={id} name="prompt" rows={3} placeholder="Optional" />}
         </Field>
       )}
+      {spec && <AgentFields key={spec.name} {...place} spec={spec} cwd={cwd.trim()} />}
       {starting.error && (
         <p className="ja-launch-error" role="alert">
           {starting.error}

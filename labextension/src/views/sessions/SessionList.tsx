@@ -1,8 +1,9 @@
-import React, { useEffect, useMemo, useState, type ReactNode } from 'react';
+import React, { useMemo, type ReactNode } from 'react';
 
 import type { Session, Store } from '../../api';
 import { useStore } from '../useStore';
-import { describe, folderName, inOrder, timeLeft, tone } from './describe';
+import { ago, describe, describeJob, inOrder, place, tone } from './describe';
+import { useMinute } from './useMinute';
 
 export interface SessionListProps {
   store: Store;
@@ -22,13 +23,9 @@ export function SessionList(props: SessionListProps): JSX.Element | null {
     return listed ? <p className="ja-sessions-empty">No sessions yet.</p> : null;
   }
   const about = (session: Session) =>
-    [
-      specs.find(spec => spec.name === session.agent)?.title ?? session.agent,
-      (session.provider === 'local' ? '' : `${session.provider}:`) + folderName(session.cwd),
-      timeLeft(session, now)
-    ]
-      .filter(Boolean)
-      .join(' · ');
+    `${specs.find(spec => spec.name === session.agent)?.title ?? session.agent} · ${place(session)}`;
+  const line = ({ state, reason, last_line }: Session) =>
+    state === 'pending' || state === 'unreachable' ? reason : last_line;
   return (
     <ul className="ja-sessions" aria-label="Sessions">
       {ordered.map(session => (
@@ -42,7 +39,9 @@ export function SessionList(props: SessionListProps): JSX.Element | null {
           <button
             className="ja-session-open"
             aria-current={session.id === currentId}
-            title={[session.title, session.cwd, ...session.warnings].join('\n')}
+            title={[session.title, session.cwd, line(session), ...session.warnings]
+              .join('\n')
+              .trim()}
             onClick={() => onOpen(session)}
           >
             <span className="ja-session-dot" />
@@ -57,20 +56,13 @@ export function SessionList(props: SessionListProps): JSX.Element | null {
               {describe(session)}
             </span>
             <span className="ja-session-about">{about(session)}</span>
-            {session.last_line && <span className="ja-session-line">{session.last_line}</span>}
+            <time dateTime={session.last_activity}>{ago(session.last_activity, now)}</time>
+            <span className="ja-session-line">{describeJob(session, now)}</span>
+            <span className="ja-session-line">{line(session)}</span>
           </button>
           {actions && <div className="ja-session-actions">{actions(session)}</div>}
         </li>
       ))}
     </ul>
   );
-}
-
-function useMinute(): number {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), 60_000);
-    return () => clearInterval(timer);
-  }, []);
-  return now;
 }

@@ -1,6 +1,6 @@
 /** Sessions in words, and in order. */
 
-import { hasEnded, needsYou, type Connection, type Session } from '../../api';
+import { hasEnded, needsYou, STOPPED, type Connection, type Session } from '../../api';
 
 const STATUS = {
   starting: 'Starting',
@@ -17,6 +17,7 @@ export function describe(session: Session): string {
       if (!session.capabilities.includes('chat') && !needsYou(session)) return 'Running';
       return STATUS[session.status] ?? 'Running';
     case 'exited':
+      if (session.reason === STOPPED) return 'Stopped';
       return session.exit_code ? `Exited (${session.exit_code})` : 'Exited';
     case 'pending':
       return 'Queued';
@@ -38,11 +39,27 @@ export function inOrder(sessions: Iterable<Session>): Session[] {
   return [...sessions].sort((a, b) => rank(a) - rank(b) || b.created.localeCompare(a.created));
 }
 
-/** What remains of a scheduler's job. */
-export function timeLeft({ state, job_ends }: Session, now: number): string | undefined {
-  if (state !== 'running' || !job_ends) return undefined;
+/** A session's folder, after its machine if that is another. */
+export function place({ provider, cwd }: Session): string {
+  return (provider === 'local' ? '' : `${provider}:`) + folderName(cwd);
+}
+
+/** The scheduler's job that a session waits for or runs in, with what remains of its time. */
+export function describeJob(session: Session, now: number): string | undefined {
+  const { job, job_ends } = session;
+  if (!job || hasEnded(session)) return undefined;
+  if (session.state === 'pending' || !job_ends) return `Job ${job}`;
   const minutes = Math.max(0, Math.floor((Date.parse(job_ends) - now) / 60_000));
-  return `${minutes < 60 ? '' : `${Math.floor(minutes / 60)} h `}${minutes % 60} min left`;
+  const hours = minutes < 60 ? '' : `${Math.floor(minutes / 60)} h `;
+  return `Job ${job} · ${hours}${minutes % 60} min left`;
+}
+
+/** How long ago, in a corner's worth of words. */
+export function ago(time: string, now: number): string {
+  const minutes = Math.floor((now - Date.parse(time)) / 60_000);
+  if (minutes < 1) return 'now';
+  if (minutes < 60) return `${minutes} min`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h` : `${Math.floor(minutes / 1440)} d`;
 }
 
 export function folderName(path: string): string {

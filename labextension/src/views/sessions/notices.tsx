@@ -2,10 +2,11 @@
 
 import React, { type ReactNode } from 'react';
 
-import { hasEnded, type Session, type Store } from '../../api';
+import { hasEnded, STOPPED, type Session, type Store } from '../../api';
 import { useAction } from '../chat/useAction';
 import { useStore } from '../useStore';
-import { describe } from './describe';
+import { describe, describeJob } from './describe';
+import { useMinute } from './useMinute';
 
 export function Strip({ warning, children }: { warning?: boolean; children: ReactNode }) {
   return (
@@ -15,14 +16,17 @@ export function Strip({ warning, children }: { warning?: boolean; children: Reac
   );
 }
 
-/** Why a session is not running, with Resume, and its warnings. */
+/** Why a session is not running, with Resume; its scheduler's job; and its warnings. */
 export function SessionNotices({ store, sessionId }: { store: Store; sessionId: string }) {
   const session = useStore(store, state => state.sessions.get(sessionId));
   const listed = useStore(store, state => state.listed);
+  const now = useMinute();
   if (!session) return listed ? <Strip>This session no longer exists.</Strip> : null;
+  const job = describeJob(session, now);
   return (
     <>
       {session.state !== 'running' && <NotRunning store={store} session={session} />}
+      {job && <div className="ja-strip ja-job">{job}</div>}
       {session.warnings.map(warning => (
         <Strip key={warning} warning>
           {warning}
@@ -34,11 +38,13 @@ export function SessionNotices({ store, sessionId }: { store: Store; sessionId: 
 
 function NotRunning({ store, session }: { store: Store; session: Session }) {
   const resuming = useAction();
+  const reason = session.reason === STOPPED ? null : session.reason;
   const resume = () => resuming.run(() => store.rest.resume(session.id));
   return (
-    <Strip warning={session.state === 'interrupted' || !!resuming.error}>
+    <Strip warning={['interrupted', 'unreachable'].includes(session.state) || !!resuming.error}>
       <span>
-        <b>{describe(session)}.</b> {resuming.error ?? session.reason}
+        <b>{describe(session)}.</b> {resuming.error ?? reason}
+        {session.state === 'unreachable' && session.provider !== 'local' && '\nTrying again…'}
       </span>
       {hasEnded(session) && (
         <button className="ja-strip-button" disabled={resuming.busy} onClick={resume}>
