@@ -73,6 +73,8 @@ class State:
         self.wake()
 
     def note_activity(self) -> None:
+        if "chat" in self.session.capabilities and self.session.status != "working":
+            return  # An agent's interface blinks while it waits, which is no news.
         if time.monotonic() - self._active > ACTIVITY_SECONDS:
             self._active = time.monotonic()
             self.update(last_activity=now())
