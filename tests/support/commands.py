@@ -1,3 +1,5 @@
+"""The command line and the Python API, in this process."""
+
 import os
 from typing import NamedTuple
 
