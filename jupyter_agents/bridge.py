@@ -27,6 +27,7 @@ from .model import Json, Session, Start
 from .protocol import VERSION, Frame, Stream, failure
 from .providers.far import GREETING
 from .providers.link import Link
+from .store import binding
 from .store.folder import Stored
 from .terminal.processes import adopt_orphans, start_time
 
@@ -57,7 +58,9 @@ class FarClient(Client):
         if resume and start.id:
             with suppress(NotFoundError):
                 return await self.resume(start.id)
-        return await self.start(start)
+        session = await self.start(start)
+        await on_disk(binding.write, self._folder(session.id), binding.Binding(far=True))
+        return session
 
     async def check(self, start: Start, resume: bool) -> None:
         """Refuse now what would fail only after a wait in the queue."""

@@ -1,9 +1,9 @@
 """`%agent` and `%%agent`: the verbs, in a notebook."""
 
-import os
 import re
 import uuid
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -12,8 +12,8 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_exp
 from .commands import execute
 from .commands.notebook.cell import cell_parser, execute_cell
 from .commands.notebook.completion import complete
-from .commands.notebook.context import LastError
 from .commands.notebook.face import NotebookFace
+from .commands.notebook.last_error import LastError
 from .commands.notebook.prose import KeepProse
 from .commands.notebook.words import split
 from .commands.parser import overview
@@ -30,7 +30,7 @@ class AgentMagics(Magics):
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
         self._namespace = shell.user_ns
-        self._notebook = _name_of_notebook(shell)
+        self._kernel = _connection_file(shell)
         self._last_error = LastError()
         shell.events.register("post_run_cell", self._last_error.note)
         shell.input_transformers_cleanup.insert(0, KeepProse())
@@ -40,7 +40,7 @@ class AgentMagics(Magics):
     @no_var_expand
     @line_cell_magic
     def agent(self, line: str, cell: str | None = None) -> None:
-        face = NotebookFace(self._notebook)
+        face = NotebookFace(self._kernel)
         try:
             words = split(line, comments=not line.lstrip().startswith(_PROSE_VERBS))
             if cell is None:
@@ -61,13 +61,10 @@ def _explain(error: Exception, line: str) -> str:
     return inert(str(error))
 
 
-def _name_of_notebook(shell: Any) -> str:
-    """Its path, which a server tells its kernels; or else what outlasts a kernel's restart."""
-    return (
-        os.environ.get("JPY_SESSION_NAME")
-        or shell.config.get("IPKernelApp", {}).get("connection_file")
-        or uuid.uuid4().hex
-    )
+def _connection_file(shell: Any) -> str:
+    """IPython in a terminal has no kernel, and gets a name of its own at which none is found."""
+    path = getattr(shell.parent, "abs_connection_file", f"/ipython-{uuid.uuid4().hex}")
+    return str(Path(path).resolve())
 
 
 def _complete(shell: Any, event: Any) -> list[str]:

@@ -76,6 +76,8 @@ class Profile(Struct, kw_only=True, forbid_unknown_fields=True):
     env: dict[str, str] = {}
     wrap: list[str] = []
     handoff: Literal["live", "restart"] = "live"
+    # Whether the agent gets the MCP server `jupyter`.
+    tools: bool = True
     # For the adapter "acp": the whole command of its terminal interface, which opens `{id}`.
     tui: list[str] = []
 

@@ -52,6 +52,7 @@ class Context(Protocol):
     env: dict[str, str]  # the agent's whole environment
     data_dir: Path  # the root of the store
     runtime_dir: Path  # this session's own: local, private, and short enough for sockets
+    tools: list[str] | None  # the command of the MCP server `jupyter`, if the agent is to have it
     memory: Json  # what `remember` kept, from earlier hosts too
 
     @property

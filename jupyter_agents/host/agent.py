@@ -20,6 +20,7 @@ class Agent:
         self._prompt = launch.prompt
         self._cut_short = False
         context = HostContext(launch, parts.state, parts.terminal, parts.chat)
+        self._tool_socket = context.tool_socket
         self._adapter = adapter_for(launch.profile)(context)
         self._courier = Courier(parts.outbox, self._adapter, parts.chat, parts.state)
         self._loop = Loop(self._adapter, parts.terminal, parts.chat, self._courier, parts.state)
@@ -30,6 +31,7 @@ class Agent:
 
     async def run(self, started: Callable[[], None]) -> Session:
         try:
+            await self._tool_socket.listen()
             await self._adapter.open()
             await self._courier.settle_doubts()
             await self._loop.run(await self._queue_prompt(), started)
@@ -49,6 +51,7 @@ class Agent:
         self._loop.stop()
 
     async def remake_runtime_files(self) -> None:
+        await self._tool_socket.listen()
         await self._adapter.remake_runtime_files()
 
     async def stop(self) -> None:

@@ -15,6 +15,7 @@ from ..terminal.screen import Screen
 from .chat import Chat
 from .state import State
 from .terminal import Terminal
+from .tool_socket import ToolSocket
 
 TITLE_LENGTH = 200
 _ODD = "The agent reported something in a form that this version cannot read. It was left out."
@@ -29,6 +30,9 @@ class HostContext:
         self.data_dir = Path(launch.data_dir)
         self.runtime_dir = Path(state.record.owner.socket).parent
         self.memory: Json = state.record.memory
+        self.tool_socket = ToolSocket(self.runtime_dir, self._take_chosen_title)
+        command = self.tool_socket.command(self.data_dir, state.session.id)
+        self.tools = command if launch.profile.tools else None
         self._state = state
         self._terminal = terminal
         self._chat = chat
@@ -53,7 +57,7 @@ class HostContext:
         if not self._fits(facts, Facts):
             return
         title = facts.pop("title", "")
-        if title and not self._state.record.titled_by_user:
+        if title and not (self._state.record.titled_by_user or self.memory.get("chose_title")):
             facts["title"] = title[:TITLE_LENGTH]
         self._state.update(**facts)
 
@@ -89,3 +93,10 @@ class HostContext:
                 self.warn("odd", _ODD)
             return False
         return True
+
+    def _take_chosen_title(self, title: str) -> str:
+        """One that the agent sets on purpose beats those that its adapter reports."""
+        if not self._state.record.titled_by_user:
+            self.remember(chose_title=True)
+            self._state.update(title=title[:TITLE_LENGTH])
+        return self.session.title

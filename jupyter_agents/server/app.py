@@ -11,6 +11,7 @@ from jupyter_server.serverapp import ServerApp
 
 from ..client import Client
 from .caretaker import Caretaker
+from .notebooks import Notebooks
 from .routes import ROUTES
 
 
@@ -28,10 +29,13 @@ class AgentsApp(ExtensionApp):
         may_be_culled = (
             "JUPYTERHUB_API_URL" in os.environ or server.shutdown_no_activity_timeout > 0
         )
+        notebooks = Notebooks(server.session_manager, Path(server.root_dir), client.data_dir)
         self._caretaker = Caretaker(
-            client, cast(Logger, self.log), self._note_activity, may_be_culled
+            client, notebooks, cast(Logger, self.log), self._note_activity, may_be_culled
         )
-        self.settings.update(agents_client=client, agents_push=self._caretaker.push)
+        self.settings.update(
+            agents_client=client, agents_notebooks=notebooks, agents_push=self._caretaker.push
+        )
 
     def initialize_handlers(self) -> None:
         self.handlers.extend(ROUTES)

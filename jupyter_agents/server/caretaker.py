@@ -1,4 +1,4 @@
-"""What the server does with no request: report activity, push, and remove expired sessions."""
+"""What the server does with no request: report activity, push, follow kernels, expire sessions."""
 
 import asyncio
 import math
@@ -14,22 +14,30 @@ from ..model import Session
 from ..notifications import Notification
 from ..store.spool import Spool
 from .activity import Waits
+from .notebooks import Notebooks
 from .push import Push
 
 SPOOL_SECONDS = 0.5
+KERNEL_SECONDS = 1
 ROUND_SECONDS = 2
 EXPIRY_SECONDS = 3600
 
 
 class Caretaker:
     def __init__(
-        self, client: Client, log: Logger, on_activity: Callable[[], None], may_be_culled: bool
+        self,
+        client: Client,
+        notebooks: Notebooks,
+        log: Logger,
+        on_activity: Callable[[], None],
+        may_be_culled: bool,
     ) -> None:
         # The ids of the sessions that keep the server running.
         self.active: list[str] = []
         self._spool = Spool(client.data_dir)
         self.push = Push(self._spool)
         self._client = client
+        self._notebooks = notebooks
         self._log = log
         self._on_activity = on_activity
         self._may_be_culled = may_be_culled
@@ -39,12 +47,14 @@ class Caretaker:
 
     def start(self) -> None:
         self._spawn(self._repeat(self._push_spooled, SPOOL_SECONDS))
+        self._spawn(self._repeat(self._notebooks.follow, KERNEL_SECONDS))
         self._spawn(self._repeat(self._make_round, ROUND_SECONDS))
         self._spawn(self._repeat(self._remove_expired, EXPIRY_SECONDS))
 
     def stop(self) -> None:
         for task in self._tasks:
             task.cancel()
+        self._notebooks.remove_labels()
 
     async def _push_spooled(self) -> None:
         for notification in await asyncio.to_thread(self._spool.take):

@@ -3,7 +3,7 @@
 from tornado.web import RequestHandler
 
 from ..model import ID_PATTERN
-from . import changes, chat, devices, finding, pages, sessions, sockets
+from . import changes, chat, devices, finding, notebooks, pages, sessions, sockets
 
 _PART = "([^/]+)"
 
@@ -28,6 +28,10 @@ _API: dict[str, type[RequestHandler]] = {
     f"_/sessions/{_PART}/clear": sessions.ClearHandler,
     f"_/sessions/{_PART}/changes": changes.ChangesHandler,
     f"_/sessions/{_PART}/unsaved": changes.UnsavedWorkHandler,
+    f"_/sessions/{_PART}/binding": notebooks.BindingHandler,
+    f"_/sessions/{_PART}/figures/{_PART}": notebooks.FigureHandler,
+    f"_/sessions/{_PART}/file": notebooks.FileHandler,
+    "_/bindings": notebooks.BindingsHandler,
     "_/conversations": finding.PastConversationsHandler,
     "_/folders": finding.FoldersHandler,
     "_/providers": finding.ProvidersHandler,

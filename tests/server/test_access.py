@@ -20,7 +20,14 @@ class RightsFromHeader(Authorizer):
 c.ServerApp.authorizer_class = RightsFromHeader
 """
 ROUTES = guarded_routes()
-PRIVATE_READS = ["api/agents/_/providers", "api/agents/_/search", "agents/absent"]
+PRIVATE_READS = [
+    "api/agents/_/providers",
+    "api/agents/_/search",
+    "agents/absent",
+    "api/agents/_/bindings",
+    "api/agents/_/sessions/absent/file",
+    "api/agents/_/sessions/absent/figures/absent",
+]
 
 
 @pytest.fixture(scope="module")

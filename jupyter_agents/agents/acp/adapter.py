@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...errors import AgentsError, InvalidError, UnavailableError
 from ...model import Capability, Decision, Item, Json, Mode, Profile, Request
+from ...toolbox import SERVER
 from ..child import START_SECONDS
 from ..contract import Command, Context, RestartNeededError
 from ..formats import image_type, naming_files
@@ -139,6 +140,10 @@ class AcpAdapter(RelayedAdapter):
     async def _open_conversation(self, link: Link) -> Json:
         session = self.host.session
         where: Json = {"cwd": session.cwd, "mcpServers": []}
+        if tools := self.host.tools:
+            where["mcpServers"] = [
+                {"name": SERVER, "command": tools[0], "args": tools[1:], "env": []}
+            ]
         if session.conversation_id and self._can.get("loadSession"):
             self._replay = replay = []
             try:

@@ -14,6 +14,7 @@ from .driver import Driver
 from .headless import FLAGS, Headless
 from .home import Home, is_resumable
 from .hooks import Hooks
+from .mcp import mcp_args
 from .mirror import Mirror
 from .settings import BYPASS, settings_args
 from .tui import Tui
@@ -140,7 +141,7 @@ class ClaudeAdapter(Adapter):
     async def _launch_args(self) -> list[str]:
         session = self.host.session
         args = [f"--plugin-dir={self._hooks.plugin}", *self._arguments.lasting]
-        args += settings_args(self.host)
+        args += mcp_args(self.host.tools) + settings_args(self.host)
         if not self.host.memory.get("began"):
             args += self._arguments.one_time
         if session.conversation_id:

@@ -9,7 +9,7 @@ SUMMARY_LENGTH = 200
 # The first of these that an input has says best what the call does.
 _TELLING = (
     *("command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "subject"),
-    "description",
+    *("description", "code", "source", "variable", "title"),
 )
 
 

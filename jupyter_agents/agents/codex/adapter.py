@@ -15,6 +15,7 @@ from ..formats import image_type, naming_files, version_of
 from ..served import RefusedError, ServedAdapter
 from . import history, requests
 from .arguments import sort_arguments
+from .mcp import mcp_args
 from .rpc import Rpc
 from .thread import SANDBOXES, Thread
 
@@ -59,7 +60,8 @@ class CodexAdapter(ServedAdapter):
         return history.past_conversations(cwd, env)
 
     def server_command(self) -> Command:
-        return Command(self.argv("app-server", "--listen", self._address, *self._args.settings))
+        settings = mcp_args(self.host.tools) + self._args.settings
+        return Command(self.argv("app-server", "--listen", self._address, *settings))
 
     async def connect(self, server: Child) -> tuple[int, ...] | None:
         if not self._socket.exists() or not (rpc := await Rpc.connect(self._socket)):

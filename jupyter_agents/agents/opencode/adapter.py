@@ -17,6 +17,7 @@ from ..served import RefusedError, ServedAdapter
 from . import history, items
 from .api import USER, Api
 from .arguments import sort_arguments
+from .mcp import mcp_env
 from .mirror import Mirror
 
 RECONNECT_SECONDS = 0.1
@@ -63,7 +64,8 @@ class OpenCodeAdapter(ServedAdapter):
     def server_command(self) -> Command:
         # It picks a port and tells us, so that the password never goes to someone else's.
         where = ["--hostname=127.0.0.1", "--port=0", "--mdns=false"]
-        return Command(self.argv("serve", *where, *self._server_args), self._login)
+        env = self._login | mcp_env(self.host.tools, self.host.env)
+        return Command(self.argv("serve", *where, *self._server_args), env)
 
     async def connect(self, server: Child) -> tuple[int, ...] | None:
         if not (address := _ADDRESS.search(server.printed())):

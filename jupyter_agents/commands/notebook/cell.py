@@ -8,12 +8,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...client.turn import Turn
-from ...errors import ConflictError
+from ...errors import ConflictError, InvalidError
 from ...model import Item
 from ..parser import Parser
 from ..text import describe_request, inert, tool_line
-from .context import LastError, describe_variable, longest_backticks
 from .face import NotebookFace, Output
+from .last_error import LastError
+from .variables import describe_variable, longest_backticks
 
 # Each redraw sends the whole reply, and Jupyter's server drops output above 1 MB a second.
 CHARACTERS_PER_SECOND = 100_000
@@ -54,7 +55,10 @@ def execute_cell(
     if not (args := cell_parser().read(words)):
         return
     names = dict.fromkeys(" ".join(args.var).replace(",", " ").split())
-    parts = [cell.strip(), *(describe_variable(name, namespace) for name in names)]
+    try:
+        parts = [cell.strip(), *(describe_variable(name, namespace) for name in names)]
+    except LookupError as error:
+        raise InvalidError(str(error)) from None
     if args.error:
         parts.append(last_error.describe())
     session = face.own_agent() if args.session is None else face.find(args.session)

@@ -1,16 +1,16 @@
-"""The verbs' place in a notebook, and the memory of which agent is that notebook's."""
+"""The verbs' place in a notebook, to which the sessions that are opened there get bound."""
 
-import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
 
 from IPython.display import DisplayHandle
 
+from ...client.bindings import bind, bindings
 from ...client.blocking import block
 from ...errors import InvalidError, NotFoundError
 from ...model import Json, Session
-from ...paths import make_private, write_private
+from ...store.binding import Binding, label_of
 from ..face import Face
 from ..text import inert, one_line
 
@@ -22,11 +22,10 @@ class NotebookFace(Face):
     can_ask = True
     can_attach = True
 
-    def __init__(self, notebook: str) -> None:
-        """`notebook` is any name that stays the same from one kernel to the next."""
+    def __init__(self, kernel: str) -> None:
+        """`kernel` is the path of its connection file."""
         super().__init__()
-        name = hashlib.sha256(os.fsencode(notebook)).hexdigest()[:32]
-        self._choice: Path = self.client.data_dir / "notebooks" / name
+        self._here = Binding(notebook=_notebook_of(kernel), kernel=kernel)
 
     def attach(self, session: Session, detach_key: bytes) -> int:
         fallback = (
@@ -38,19 +37,31 @@ class NotebookFace(Face):
 
     def adopt(self, session: Session) -> None:
         if "chat" in session.capabilities:
-            make_private(self._choice.parent)
-            write_private(self._choice, session.id.encode())
+            before = block(bind(self.client, session.id, self._here))
+            if before.notebook and before.place != self._here.place:
+                self.note(f"{session.id} now works here, and no longer in {before.notebook}.")
 
     def own_agent(self) -> Session:
-        """The last session with a chat that was started, opened or spoken to here."""
-        with suppress(FileNotFoundError, NotFoundError):
-            return block(self.client.get(self._choice.read_text()))
+        """The session that was bound here last."""
+        for session_id, bound in block(bindings(self.client)).items():
+            if bound.place == self._here.place:
+                with suppress(NotFoundError):
+                    return block(self.client.get(session_id))
         specs = block(self.client.specs())
         name = next((s.name for s in specs if s.available and "chat" in s.capabilities), "AGENT")
         raise InvalidError(
             f"This notebook has no agent. Start one with `%agent run {name}`,"
             " or name a session: `%%agent SESSION`."
         )
+
+
+def _notebook_of(kernel: str) -> str | None:
+    """As the server last noted it, or else as it told the kernel at its start."""
+    try:
+        name = label_of(kernel).read_text("utf-8")
+    except FileNotFoundError:
+        name = os.environ.get("JPY_SESSION_NAME", "")
+    return str(Path(name).resolve()) if name.endswith(".ipynb") else None
 
 
 class Output:

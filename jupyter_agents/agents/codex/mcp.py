@@ -1,0 +1,22 @@
+"""Giving Codex the MCP server `jupyter`. It asks before each tool that is not marked read-only."""
+
+import json
+
+from ...toolbox import CALL_SECONDS, SERVER
+
+# Codex passes on few variables, and our Python may need these in order to start.
+_VARIABLES = ["PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH"]
+
+
+def mcp_args(command: list[str] | None) -> list[str]:
+    if not command:
+        return []
+    server = {
+        "command": command[0],
+        "args": command[1:],
+        "env_vars": _VARIABLES,
+        "tool_timeout_sec": CALL_SECONDS,
+    }
+    # These values read the same in TOML.
+    fields = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in server.items())
+    return ["-c", f"mcp_servers.{SERVER}={{{','.join(fields)}}}"]
