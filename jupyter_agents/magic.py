@@ -63,7 +63,8 @@ def _explain(error: Exception, line: str) -> str:
 
 def _connection_file(shell: Any) -> str:
     """IPython in a terminal has no kernel, and gets a name of its own at which none is found."""
-    path = getattr(shell.parent, "abs_connection_file", f"/ipython-{uuid.uuid4().hex}")
+    app = getattr(shell.parent, "parent", None)
+    path = getattr(app, "abs_connection_file", f"/ipython-{uuid.uuid4().hex}")
     return str(Path(path).resolve())
 
 
