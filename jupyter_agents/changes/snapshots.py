@@ -68,13 +68,18 @@ async def open_store(git: Git, place: Path, earlier: Path | None = None) -> Git:
 
 async def take(git: Git, store: Git, leave_out: Path, unread: Collection[str] = ()) -> Snapshot:
     """Names are relative to the folder. Those in `unread` stay unread."""
-    lists = await asyncio.gather(
+    # Or every file of a repository that was copied, or of one after `touch`, would count.
+    await store.run("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
+    ignored = ("ls-files", "--cached", "--ignored", "--exclude-standard")
+    differing, untracked, forced, known = await asyncio.gather(
         store.names("diff-files", "--name-only", "--relative", "--ignore-submodules=dirty"),
         store.names("ls-files", "--others", "--exclude-standard"),
-        # What was added to git by force.
-        replace(git, options=store.options).names("ls-files", "-ci", "--exclude-standard"),
+        replace(git, options=store.options).names(*ignored),
+        store.names(*ignored),
     )
-    names = {name.rstrip("/") for listed in lists for name in listed}.union(unread)
+    # An ignored file counts once it has been added to git by force.
+    names = set(forced).difference(known).union(differing, unread)
+    names.update(name.rstrip("/") for name in untracked)
     if leave_out.is_relative_to(git.folder):
         prefix = f"{leave_out.relative_to(git.folder)}/"
         names = {name for name in names if not name.startswith(prefix)}

@@ -1,0 +1,116 @@
+import React, { useCallback, useEffect, useState } from 'react';
+
+import type { Session, Store } from '../../api';
+import { IconButton } from '../chat/Icon';
+import { Requests } from '../chat/Requests';
+import { useSaved } from '../chat/saved';
+import { Undelivered } from '../chat/Undelivered';
+import { SessionNotices } from '../sessions';
+import { useStore } from '../useStore';
+import { CommentBox, commentOf, type Target } from './CommentBox';
+import { FileView } from './FileView';
+import { fetchChanges, type Changes } from './report';
+
+const FIRST_FILES = 100;
+
+export interface ChangesProps {
+  store: Store;
+  session: Session;
+}
+
+export function ChangesView({ store, session }: ChangesProps): JSX.Element {
+  const { changes, error, busy, refresh } = useChanges(store, session);
+  const [shown, setShown] = useState(FIRST_FILES);
+  const [sent, setSent] = useState<(Target & { text: string })[]>([]);
+  const draft = commentOf(store, session.id);
+  const { target } = useSaved(draft);
+  const hasChat = session.capabilities.includes('chat');
+  const listens = hasChat && session.state !== 'exited';
+  const pick = useCallback((target: Target) => draft.set({ ...draft.value, target }), [draft]);
+  const { files = [], more = 0, reason } = changes ?? {};
+  const count = files.length + more;
+
+  return (
+    <div className="ja-chat ja-changes" aria-busy={busy}>
+      <div className="ja-changes-bar">
+        <p role="status">
+          <b>
+            {count ? `${count.toLocaleString()} changed file${count > 1 ? 's' : ''}` : 'Changes'}
+          </b>{' '}
+          since the session began
+          {session.worktree && (
+            <>
+              , on <code>{session.worktree.branch}</code>
+            </>
+          )}
+        </p>
+        <IconButton icon="refresh" label="Refresh" onClick={refresh} />
+      </div>
+      {error && (
+        <div className="ja-banner" role="alert">
+          <p>{error}</p>
+        </div>
+      )}
+      <div className="ja-changes-files">
+        {!count && !error && (
+          <p className="ja-faint">{reason ?? (changes ? 'Nothing has changed.' : 'Comparing…')}</p>
+        )}
+        {files.slice(0, shown).map(file => (
+          <FileView
+            key={file.key}
+            store={store}
+            sessionId={session.id}
+            listed={file}
+            picked={listens && target?.file === file.key ? target : undefined}
+            sent={sent}
+            onPick={listens ? pick : undefined}
+          />
+        ))}
+        {files.length > shown ? (
+          <button className="ja-more" onClick={() => setShown(shown * 4)}>
+            Show more ({files.length - shown} files left)
+          </button>
+        ) : (
+          more > 0 && <p className="ja-faint">{more.toLocaleString()} more are not listed.</p>
+        )}
+        {count > 0 && listens && (
+          <p className="ja-faint">Choose a line to send the agent a comment on it.</p>
+        )}
+      </div>
+      {hasChat && (
+        <div className="ja-changes-undelivered">
+          <Undelivered store={store} sessionId={session.id} />
+        </div>
+      )}
+      <Requests store={store} sessionId={session.id} />
+      <SessionNotices store={store} sessionId={session.id} />
+      {listens && target && (
+        <CommentBox
+          store={store}
+          sessionId={session.id}
+          target={target}
+          onSent={text => setSent([...sent, { ...target, text }])}
+        />
+      )}
+    </div>
+  );
+}
+
+/** Fetched again whenever the agent starts or stops working. The old ones stay up meanwhile. */
+function useChanges(store: Store, { id, state, status }: Session) {
+  const [asked, setAsked] = useState(0);
+  const online = useStore(store, ({ connection }) => connection === 'online');
+  const occasion = [asked, state, status, online].join();
+  const [result, setResult] = useState<{ occasion?: string; changes?: Changes; error?: string }>(
+    {}
+  );
+  useEffect(() => {
+    let current = true;
+    fetchChanges(store, id).then(
+      changes => current && setResult({ occasion, changes }),
+      ({ message }: Error) => current && setResult(old => ({ ...old, occasion, error: message }))
+    );
+    return () => void (current = false);
+  }, [store, id, occasion]);
+  return { ...result, busy: result.occasion !== occasion, refresh: () => setAsked(asked + 1) };
+}
