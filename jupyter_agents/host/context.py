@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import msgspec
 
@@ -13,6 +13,7 @@ from ..protocol import Launch
 from ..terminal.processes import MARKER
 from ..terminal.screen import Screen
 from .chat import Chat
+from .first_turn import FirstTurn
 from .state import State
 from .terminal import Terminal
 from .tool_socket import ToolSocket
@@ -33,6 +34,7 @@ class HostContext:
         self.tool_socket = ToolSocket(self.runtime_dir, self._take_chosen_title)
         command = self.tool_socket.command(self.data_dir, state.session.id)
         self.tools = command if launch.profile.tools else None
+        self.first_turn = FirstTurn(state)
         self._state = state
         self._terminal = terminal
         self._chat = chat
@@ -59,7 +61,12 @@ class HostContext:
         title = facts.pop("title", "")
         if title and not (self._state.record.titled_by_user or self.memory.get("chose_title")):
             facts["title"] = title[:TITLE_LENGTH]
+        if "status" in facts:
+            facts["status"] = self.first_turn.status_for(facts["status"])
         self._state.update(**facts)
+
+    def expect_turn(self) -> None:
+        self.first_turn.is_due = True
 
     def remember(self, **values: object) -> None:
         self.memory.update(values)
@@ -83,7 +90,7 @@ class HostContext:
             raise TypeError(_ODD)
         return self._chat.ask(request)
 
-    def _fits(self, value: object, kind: type) -> bool:
+    def _fits(self, value: object, kind: Any) -> bool:
         """One value of a wrong type would make the whole record or page unreadable."""
         try:
             msgspec.convert(msgspec.to_builtins(value), kind)

@@ -119,28 +119,31 @@ class Terminal:
     def close(self, code: int | None) -> None:
         self._flush()
         for viewer in self._viewers:
-            viewer.catch_up()
-            viewer.stream.post({"type": "exit", "code": code})
-            viewer.stream.close()
+            viewer.close(code)
 
     async def serve(self, stream: Stream) -> None:
         viewer = Viewer(stream, self.screen, self.journal, self._flush)
-        viewer.catch_up()
         self._viewers.append(viewer)
+        try:
+            await viewer.show_screen(history=True)
+            await self._listen(viewer)
+        finally:
+            self._viewers.remove(viewer)
+            self._fit()
+
+    async def _listen(self, viewer: Viewer) -> None:
         keeping_up = asyncio.create_task(viewer.keep_up())
         try:
-            while (frame := await stream.receive()) is not None:
+            while (frame := await viewer.stream.receive()) is not None:
                 try:
                     if isinstance(frame, bytes):
                         self._take_keys(viewer, frame)
                     else:
                         self._take_wish(viewer, frame)
                 except AgentsError as error:
-                    stream.post({"type": "error", "message": str(error)})
+                    viewer.stream.post({"type": "error", "message": str(error)})
         finally:
             keeping_up.cancel()
-            self._viewers.remove(viewer)
-            self._fit()
 
     def _take_keys(self, viewer: Viewer, keys: bytes) -> None:
         if viewer.size and not _LOOKING.fullmatch(keys):
@@ -190,9 +193,7 @@ class Terminal:
         self.screen.resize(cols, rows)
         self.journal.resize(cols, rows)
         for viewer in self._viewers:
-            viewer.stream.post({"type": "resize", "cols": cols, "rows": rows})
-            # Terminals differ in how they wrap old lines again.
-            viewer.outdate()
+            viewer.resized()
         self._state.update(cols=cols, rows=rows)
 
     def _end_batch(self) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from ..model import Json
 from ..protocol import Stream
 from ..terminal.journal import Journal
 from ..terminal.screen import Screen
@@ -26,6 +27,8 @@ class Viewer:
         self._journal = journal
         self._flush = flush
         self._live = False
+        # While a snapshot is being made: the output that is to follow it.
+        self._held: bytearray | None = None
         self._acks = False
         self._unacked = 0
         self._window = WINDOW_BYTES
@@ -34,10 +37,18 @@ class Viewer:
     def offer(self, output: bytes) -> None:
         if not self._live:
             return
-        if self.visible and self._behind <= self._window:
+        if not self.visible or self._behind > self._window:
+            self.outdate()
+        elif self._held is None:
             self._post(output)
         else:
-            self.outdate()
+            self._held += output
+
+    def resized(self) -> None:
+        if self._held is None:
+            self.stream.post({"type": "resize", **self._size})
+        # Terminals differ in how they wrap old lines again.
+        self.outdate()
 
     def outdate(self) -> None:
         """Skip output until this viewer can be given a snapshot."""
@@ -55,12 +66,24 @@ class Viewer:
         self.visible = visible
         self._progress.set()
 
-    def catch_up(self) -> None:
-        if not self._live:
-            self._post_snapshot(history=True)
-            self._live = True
+    async def show_screen(self, history: bool) -> None:
+        """Live output follows only a snapshot that has the history."""
+        self._flush()
+        head, make = self._snapshot_head, self._screen.freeze(history)
+        self._live, self._held = history, bytearray()
+        self._post_snapshot(head, await asyncio.to_thread(make))
+        held, self._held = self._held, None
+        if held:
+            self._post(bytes(held))
+
+    def close(self, code: int | None) -> None:
+        if not self._live or self._held is not None:
+            self._post_snapshot(self._snapshot_head, self._screen.snapshot())
+        self.stream.post({"type": "exit", "code": code})
+        self.stream.close()
 
     async def keep_up(self) -> None:
+        """Run this after the first `show_screen`."""
         while True:
             await self._progress.wait()
             self._progress.clear()
@@ -70,21 +93,22 @@ class Viewer:
                     break
                 offset = self._journal.offset
                 await asyncio.sleep(PAUSE_SECONDS)
-                if self._journal.offset - offset > FLOOD_BYTES:
-                    self._post_snapshot(history=False)
-                else:
-                    self.catch_up()
+                await self.show_screen(history=self._journal.offset - offset <= FLOOD_BYTES)
 
     @property
     def _behind(self) -> int:
-        return max(self.stream.backlog, self._unacked if self._acks else 0)
+        return max(self.stream.backlog, self._unacked if self._acks else 0, len(self._held or b""))
 
-    def _post_snapshot(self, history: bool) -> None:
-        self._flush()
-        screen = self._screen
-        ansi = screen.snapshot(history)
-        size = {"cols": screen.cols, "rows": screen.rows}
-        self.stream.post({"type": "snapshot", **size, "offset": self._journal.offset})
+    @property
+    def _size(self) -> Json:
+        return {"cols": self._screen.cols, "rows": self._screen.rows}
+
+    @property
+    def _snapshot_head(self) -> Json:
+        return {"type": "snapshot", **self._size, "offset": self._journal.offset}
+
+    def _post_snapshot(self, head: Json, ansi: bytes) -> None:
+        self.stream.post(head)
         self._post(ansi)
         # A large snapshot must not itself make the viewer look slow.
         self._window = WINDOW_BYTES + len(ansi)

@@ -1,6 +1,7 @@
 """What a screen asks of the library that keeps its cells."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Self
 
 from .painting import Cell, PaintedRow
@@ -26,8 +27,8 @@ class Engine(ABC):
     def resize(self, cols: int, rows: int) -> None: ...
 
     @abstractmethod
-    def copy(self, history: bool) -> Self:
-        """One with the same state, to try things on. It has the history if that is asked for."""
+    def freeze(self, history: bool) -> Callable[[], Self]:
+        """The part of `copy` that must be done now. Any thread may do the rest."""
 
     @abstractmethod
     def checkpoint(self) -> bytes | None: ...
@@ -56,6 +57,10 @@ class Engine(ABC):
     @abstractmethod
     def paint(self, history: bool) -> list[PaintedRow]:
         """The rows of the screen in use, after its history if that is asked for."""
+
+    def copy(self, history: bool) -> Self:
+        """One with the same state, to try things on. It has the history if that is asked for."""
+        return self.freeze(history)()
 
     def primary(self, history: bool) -> Self:
         """A copy that has left the alternate screen."""

@@ -40,6 +40,7 @@ def read_row(ref: Any, cols: int) -> list[Cell]:
     address, size = ffi.new("char[]", MAX_LINK_BYTES), ffi.new("size_t*")
     # Equal bits in one row are an equal cell, but for combining characters and a link's address.
     known: dict[int, tuple[Cell, bool]] = {0: (BLANK, False)}
+    pens: dict[int, Cell] = {0: BLANK}
     cells = []
     for x in range(cols):
         ref.x = x
@@ -47,7 +48,7 @@ def read_row(ref: Any, cols: int) -> list[Cell]:
         bits = packed[0]
         if bits not in known or len(known[bits][0].text) > 1:
             linked = cell_value(bits, lib.GHOSTTY_CELL_DATA_HAS_HYPERLINK, "bool*")
-            known[bits] = _read_cell(ref, bits), linked
+            known[bits] = _read_cell(ref, bits, pens), linked
         cell, linked = known[bits]
         if linked and cell is not SPACER:
             lib.ghostty_grid_ref_hyperlink_uri(ref, address, MAX_LINK_BYTES, size)
@@ -56,6 +57,7 @@ def read_row(ref: Any, cols: int) -> list[Cell]:
     return cells
 
 
+@lru_cache(maxsize=4096)
 def cell_value(bits: int, key: int, kind: str) -> Any:
     value = ffi.new(kind)
     lib.ghostty_cell_get(bits, key, value)
@@ -78,7 +80,8 @@ def new_style() -> Any:
     return ffi.new("GhosttyStyle*", [ffi.sizeof("GhosttyStyle")])
 
 
-def _read_cell(ref: Any, bits: int) -> Cell:
+def _read_cell(ref: Any, bits: int, pens: dict[int, Cell]) -> Cell:
+    """`pens` has a cell in each style that the row has shown so far, by ghostty's number for it."""
     content = cell_value(bits, lib.GHOSTTY_CELL_DATA_CONTENT_TAG, "int*")
     if content == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_PALETTE:
         index = cell_value(bits, lib.GHOSTTY_CELL_DATA_COLOR_PALETTE, "uint8_t*")
@@ -97,11 +100,12 @@ def _read_cell(ref: Any, bits: int) -> Cell:
         text = chr(cell_value(bits, lib.GHOSTTY_CELL_DATA_CODEPOINT, "uint32_t*") or 32)
     if not text.isascii():
         text = without_stand_ins(text.encode())
-    if not cell_value(bits, lib.GHOSTTY_CELL_DATA_HAS_STYLING, "bool*"):
-        return Cell(text)
-    style = new_style()
-    lib.ghostty_grid_ref_style(ref, style)
-    return Cell(text, style_parameters(style), "", style.faint, style.inverse)
+    number = cell_value(bits, lib.GHOSTTY_CELL_DATA_STYLE_ID, "uint16_t*")
+    if number not in pens:
+        style = new_style()
+        lib.ghostty_grid_ref_style(ref, style)
+        pens[number] = Cell("", style_parameters(style), "", style.faint, style.inverse)
+    return Cell(text, *pens[number][1:])
 
 
 @lru_cache(maxsize=1024)

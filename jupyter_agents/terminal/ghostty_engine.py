@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 from pyghostty import ffi, lib
@@ -83,8 +84,8 @@ class GhosttyEngine(Engine):
         self.cols, self.rows = cols, rows
         self._limit_history(cols, rows)
 
-    def copy(self, history: bool) -> Self:
-        return self.load(self.checkpoint(), history)
+    def freeze(self, history: bool) -> Callable[[], Self]:
+        return partial(self.load, self.checkpoint(), history)
 
     def checkpoint(self) -> bytes:
         return _allocated(lib.ghostty_snapshot_encode_alloc, self._terminal)

@@ -113,7 +113,8 @@ class Journal:
                 await asyncio.to_thread(self._files.remove_all)
                 self._erasing = False
             if self._room < 0:
-                await asyncio.to_thread(self._files.begin, self._take_checkpoint())
+                finish = self._take_checkpoint()
+                await asyncio.to_thread(lambda: self._files.begin(finish()))
                 self._saved.set()
             elif events := self._events:
                 self._events = []
@@ -124,19 +125,21 @@ class Journal:
             raise
         return True
 
-    def _take_checkpoint(self) -> Checkpoint:
+    def _take_checkpoint(self) -> Callable[[], Checkpoint]:
+        """Gives its slow part, for a thread."""
         screen = self._screen
         exact = screen.checkpoint()
         # History as ANSI is slow to make, and in a flood the exact form has to do.
         whole = exact is None or time.monotonic() >= self._calm_at
-        ansi = screen.snapshot(history=whole) + screen.unfinished
+        snapshot, unfinished = screen.freeze(history=whole), screen.unfinished
+        start = screen.cols, screen.rows, self.offset, whole
         self._calm_at = time.monotonic() + CALM_SECONDS
         if self._completion:
             self._completion.cancel()
         loop = asyncio.get_running_loop()
         self._completion = None if whole else loop.call_later(CALM_SECONDS, self._complete)
         self._room = LOG_BYTES
-        return Checkpoint(screen.cols, screen.rows, self.offset, whole, ansi, exact)
+        return lambda: Checkpoint(*start, snapshot() + unfinished, exact)
 
 
 class _Files:

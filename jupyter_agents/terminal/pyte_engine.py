@@ -3,6 +3,7 @@
 import copy
 import re
 from collections import deque
+from collections.abc import Callable
 from typing import Self
 
 from pyte import Stream
@@ -70,10 +71,11 @@ class PyteEngine(Engine):
         self._grid.resize(rows, cols)
         self.cols, self.rows = cols, rows
 
-    def copy(self, history: bool) -> Self:
+    def freeze(self, history: bool) -> Callable[[], Self]:
         # The rows of the history never change, so they need no copies.
         kept = self._grid.history
-        return copy.deepcopy(self, {id(kept): kept.copy() if history else deque()})
+        frozen = copy.deepcopy(self, {id(kept): kept.copy() if history else deque()})
+        return lambda: frozen
 
     def checkpoint(self) -> None:
         return None

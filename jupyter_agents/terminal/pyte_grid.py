@@ -33,10 +33,10 @@ class Line(dict[int, Cell]):
         end = cols - self.wraps
         return [BLANK if cell is SPACER else cell for cell in cells[:end]] + cells[end:]
 
-    def cut(self, x: int) -> None:
+    def cut(self, x: int, blank: Cell = BLANK) -> None:
         """Erase a wide character that an edit starting or ending at `x` would cut in two."""
         if not self[x].text:
-            self[x - 1] = self[x] = BLANK
+            self[x - 1] = self[x] = blank
 
 
 class Saved(NamedTuple):
@@ -120,9 +120,9 @@ class Grid(pyte.Screen):
                 self.insert_characters(width)
             line, x = self.buffer[cursor.y], cursor.x
             if x in line:
-                line.cut(x)
+                line.cut(x, cursor.attrs)
             if x + width in line:
-                line.cut(x + width)
+                line.cut(x + width, cursor.attrs)
             line[x] = _cell(character, self.pen, self.link)
             if width == 2:
                 line[x + 1] = _cell("", self.pen, self.link)

@@ -1,5 +1,8 @@
 """The authoritative state of one terminal."""
 
+from collections.abc import Callable
+from copy import deepcopy
+
 from msgspec import Struct, msgpack
 
 from .engine import HISTORY_LINES, Engine
@@ -66,6 +69,11 @@ class Screen:
     def snapshot(self, history: bool = True) -> bytes:
         """ANSI that rebuilds this state in a reset terminal; later `shown` bytes continue it."""
         return snapshot(self._engine, self._settings, history)
+
+    def freeze(self, history: bool) -> Callable[[], bytes]:
+        """`snapshot` as of now, for a thread to make while output goes on."""
+        thaw, settings = self._engine.freeze(history), deepcopy(self._settings)
+        return lambda: snapshot(thaw(), settings, history)
 
     @property
     def unfinished(self) -> bytes:
