@@ -1,14 +1,27 @@
 import pytest
+import pytest_asyncio
 
+from tests.support.browser import chromium
 from tests.support.claude import install_claude
 from tests.support.lab import OPTIONS, lab_page, quieten_lab
 from tests.support.sandbox import Sandbox
 from tests.support.server import Server
 
 
-@pytest.fixture(scope="module")
+def pytest_itemcollected(item):
+    """A browser belongs to the loop that started it."""
+    item.add_marker(pytest.mark.asyncio(loop_scope="session"), append=False)
+
+
+@pytest_asyncio.fixture(scope="package", loop_scope="session")
+async def browser():
+    async with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
 def lab_server():
-    """JupyterLab's server for a whole module, with Claude Code's scripted `model`."""
+    """JupyterLab's server, with Claude Code's scripted `model`."""
     sandbox = Sandbox()
     model = install_claude(sandbox)
     quieten_lab(sandbox)
@@ -21,10 +34,18 @@ def lab_server():
         model.close()
 
 
-@pytest.fixture
-async def lab(browser, lab_server):
+@pytest_asyncio.fixture(scope="package", loop_scope="session")
+async def shared_lab(browser, lab_server):
+    """Lab loads twice as fast in a page that has had it before."""
     permissions = ["clipboard-read", "clipboard-write"]
     async with lab_page(browser, lab_server, permissions=permissions) as lab:
         yield lab
+
+
+@pytest.fixture
+def lab(shared_lab, lab_server):
+    """Each `load` gives a new workspace. For a clock or init scripts, use a `lab_page` instead."""
     for session in lab_server.api("GET", "sessions"):
         lab_server.api("DELETE", f"sessions/{session['id']}")
+    yield shared_lab
+    shared_lab.check_errors()

@@ -69,6 +69,10 @@ async def test_a_session_from_the_launcher_to_its_deletion(lab):
     await expect(panel).to_have_count(0)
     await expect(lab.sidebar).to_contain_text("No sessions yet")
 
+    await lab.sidebar.get_by_role("button", name="Open on Phone").click()
+    await expect(lab.dialog).to_contain_text("A phone cannot reach")
+    await lab.photograph("phone-localhost")
+
 
 async def test_the_form_keeps_bad_input_and_split_panes_come_back(lab):
     server, page = lab.server, lab.page
@@ -154,12 +158,23 @@ async def test_an_agent_that_needs_you_says_so_and_is_answered_in_chat(lab):
     await until((server.sandbox.work / "approved").exists)
     await expect(badge).to_have_attribute("data-badge", "")
 
+    # A notification goes once its session is in view, by whatever way.
+    await expect(toast).to_have_count(0)
+    await lab.tab(newer).click()
+    server.api("POST", f"sessions/{session_id}/messages", {"id": "1", "text": "run: touch more"})
+    await expect(toast).to_be_visible()
+    await lab.tab(session_id).click()
+    await expect(toast).to_have_count(0)
+    await panel.get_by_role("button", name="Allow", exact=True).click()
+    await expect(lab.row(session_id)).to_contain_text("Idle")
+
     # The terminal in the tab and the chat in the sidebar are one conversation.
     await panel.get_by_role("button", name="Terminal", exact=True).click()
     await panel.get_by_role("button", name="Open Chat in Sidebar").click()
     side = lab.panel(session_id, "side")
     await expect(side.get_by_label("Message", exact=True)).to_be_focused()
     assert (await side.bounding_box())["width"] >= 320
+    await expect(side.get_by_role("button", name="Close")).to_be_in_viewport(ratio=1)
     await page.keyboard.type("say: From the side\n")
     await Pane(panel).shows("● From the side")
     await lab.layout_is_saved(f"jupyter-agents-side-{session_id}", '"view": "terminal"')

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 from tests.support.lab import OPTIONS, Probe, lab_page, quieten_lab
-from tests.support.server import Server, fetch
+from tests.support.server import APPS, Server, fetch
 
 pytestmark = [pytest.mark.registry, pytest.mark.timeout(1200)]
 
 CHECKOUT = Path(__file__).parents[2]
 # The rest of the suite runs on the newest.
-OLDEST_LAB = "jupyterlab==4.6.*"
+OLDEST = {"lab": "4.6.", "notebook": "7.6."}
 NODE = {"node", "nodejs", "npm", "npx", "yarn", "corepack"}
 
 
@@ -75,14 +75,14 @@ def machine(tmp_path_factory):
     shutil.rmtree(root)
 
 
-@pytest.mark.parametrize("source", [Machine.git_url, Machine.wheel])
-async def test_it_works_once_installed(machine, source, sandbox, browser):
+@pytest.mark.parametrize(("source", "app"), [(Machine.git_url, "lab"), (Machine.wheel, "notebook")])
+async def test_it_works_once_installed(machine, source, app, sandbox, browser):
     machine.pip("uninstall", "--yes", "jupyter_agents")
-    machine.pip("install", "--no-compile", source(machine), OLDEST_LAB)
+    machine.pip("install", "--no-compile", source(machine), f"{APPS[app]}=={OLDEST[app]}*")
     sandbox.env["PATH"] = machine.path
     (sandbox.home / ".profile").unlink()
     quieten_lab(sandbox)
-    server = Server(sandbox, "lab", OPTIONS, python=machine.python).start()
+    server = Server(sandbox, app, OPTIONS, python=machine.python).start()
 
     probe = Probe(server)
     assert probe.id in run(
@@ -90,9 +90,12 @@ async def test_it_works_once_installed(machine, source, sandbox, browser):
     )
     assert fetch("GET", f"{server.url}agents/", headers=server.headers).status == 200
     async with lab_page(browser, server) as lab:
-        await lab.load()
-        assert (await lab.page.evaluate("jupyterapp.version")).startswith("4.6.")
-        pane = await lab.open(probe.id)
+        if app == "lab":
+            await lab.load()
+            pane = await lab.open(probe.id)
+        else:
+            pane = await lab.open_in_notebook_7(probe.id)
+        assert (await lab.page.evaluate("jupyterapp.version")).startswith(OLDEST[app])
         await probe.print("installed")
         await pane.shows("installed")
         await lab.page.keyboard.press("Control+b")

@@ -1,14 +1,25 @@
 import pytest
+import pytest_asyncio
 
-from tests.phone.phone import PROFILE, Phone
-from tests.phone.wire import Wire
+from tests.phone.phone import phone_for
+from tests.support.browser import chromium
 from tests.support.claude import install_claude
 from tests.support.sandbox import Sandbox
 from tests.support.server import Server
-from tests.support.waiting import PATIENCE
 
 
-@pytest.fixture(scope="module")
+def pytest_itemcollected(item):
+    """A browser belongs to the loop that started it."""
+    item.add_marker(pytest.mark.asyncio(loop_scope="session"), append=False)
+
+
+@pytest_asyncio.fixture(scope="package", loop_scope="session")
+async def browser():
+    async with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
 def site():
     """A server whose user has Claude Code, and the scripted model behind that."""
     sandbox = Sandbox()
@@ -25,22 +36,10 @@ def model(site):
     return site[1]
 
 
-@pytest.fixture
+@pytest_asyncio.fixture(loop_scope="session")
 async def phone(site, browser):
     server, _ = site
-    wire = Wire(server.port)
-    await wire.open()
-    context = await browser.new_context(**PROFILE)
-    context.set_default_timeout(PATIENCE * 1000)
-    page = await context.new_page()
-    faults = []
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on(
-        "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)
-    )
-    yield Phone(page, server, wire)
-    await context.close()
-    wire.close()
+    async with phone_for(browser, server) as phone:
+        yield phone
     for session in server.api("GET", "sessions"):
         server.api("DELETE", f"sessions/{session['id']}")
-    assert faults == []

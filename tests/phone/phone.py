@@ -2,12 +2,14 @@
 
 import asyncio
 import os
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from playwright.async_api import expect
 
 from tests.support.transcripts import start_with_history
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
+from tests.support.wire import Wire
 
 AXE = Path(__file__).parents[2] / "labextension/node_modules/axe-core/axe.min.js"
 PROFILE = {
@@ -16,7 +18,7 @@ PROFILE = {
     "is_mobile": True,
     "has_touch": True,
 }
-_FINDINGS = """async () => (await axe.run({resultTypes: ['violations']})).violations
+_FINDINGS = """async only => (await axe.run({resultTypes: ['violations'], ...only})).violations
     .filter(finding => ['serious', 'critical'].includes(finding.impact))
     .flatMap(finding => finding.nodes.map(node => `${node.html}: ${node.failureSummary}`))"""
 _FRAMES = "html, body, main, .ja-chat, .ja-scroll, .ja-page, .ja-card-body"
@@ -71,14 +73,31 @@ class Phone:
 
     async def review(self, name):
         """Check the screen in both themes. With SCREENSHOTS=FOLDER, keep pictures of it."""
-        await self.page.evaluate(AXE.read_text())
-        for scheme in "dark", "light":
+        if not await self.page.evaluate("'axe' in window"):
+            await self.page.evaluate(AXE.read_text())
+        for scheme, only in ("dark", {"runOnly": "color-contrast"}), ("light", {}):
             await self.page.emulate_media(color_scheme=scheme)
             if folder := os.environ.get("SCREENSHOTS"):
                 await self.page.screenshot(
                     path=f"{folder}/{name}-{scheme}.png", animations="disabled"
                 )
-            findings = await self.page.evaluate(_FINDINGS)
+            findings = await self.page.evaluate(_FINDINGS, only)
             assert not findings, findings
         too_wide = await self.page.locator(_FRAMES).evaluate_all(_TOO_WIDE)
         assert not too_wide, too_wide
+
+
+@asynccontextmanager
+async def phone_for(browser, server):
+    """A phone that is yet to open the page. An error or a breach of policy in it fails the test."""
+    with closing(Wire(server.port)) as wire:
+        await wire.open()
+        context = await browser.new_context(**PROFILE)
+        context.set_default_timeout(PATIENCE * 1000)
+        page = await context.new_page()
+        faults = []
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        yield Phone(page, server, wire)
+        await context.close()
+    assert faults == []

@@ -6,13 +6,10 @@ import signal
 
 from playwright.async_api import expect
 
+from tests.support.browser import SET_HIDDEN
 from tests.support.waiting import until
 
 MAX_FIRST_LOAD_BYTES = 100_000
-SET_HIDDEN = """hidden => {
-    Object.defineProperty(document, 'hidden', {value: hidden, configurable: true});
-    document.dispatchEvent(new Event('visibilitychange'));
-}"""
 
 
 async def test_the_first_load_is_light_and_installable(phone):
@@ -58,6 +55,7 @@ async def test_the_list_and_a_sessions_menu(phone):
     await phone.tap("Session menu")
     await phone.tap("Stop the session")
     await expect(phone.field).to_be_hidden()
+    await expect(page.locator(".ja-strip")).to_have_text("Stopped. Resume")
     await phone.tap("Resume")
     await expect(phone.field).to_be_visible()
     await phone.session_has(talks, status="idle")
@@ -94,6 +92,17 @@ async def test_a_session_with_no_chat_opens_on_its_terminal(phone):
     await phone.tap("Fit to my screen")
     await until(lambda: phone.api("GET", f"sessions/{session}"), lambda found: found["cols"] < 60)
     await phone.review("terminal")
+
+    # A finger scrolls back through the history.
+    await phone.api("POST", f"sessions/{session}/input", {"data": "\x03stty sane; seq 300\n"})
+    await expect(screen.get_by_text("300", exact=True)).to_be_visible()
+    await expect(screen.get_by_text("240", exact=True)).to_have_count(0)
+    devtools = await page.context.new_cdp_session(page)
+    for kind, y in ("touchStart", 100), ("touchMove", 300), ("touchMove", 500):
+        await devtools.send(
+            "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 180, "y": y}]}
+        )
+    await expect(screen.get_by_text("240", exact=True)).to_be_visible()
 
 
 async def test_each_trouble_has_its_way_out(phone):

@@ -11,13 +11,21 @@ from tests.support.waiting import PATIENCE
 
 expect.set_options(timeout=PATIENCE * 1000)
 
+# jupyter.test is a name for loopback that a page does not take for this computer.
+ARGS = ["--disable-gpu", "--host-resolver-rules=MAP jupyter.test 127.0.0.1"]
+# A headless page is never really hidden.
+SET_HIDDEN = """value => {
+    Object.defineProperty(document, 'hidden', {value, configurable: true});
+    document.dispatchEvent(new Event('visibilitychange'));
+}"""
+
 
 @asynccontextmanager
-async def chromium(*args):
+async def chromium():
     """The one on the PATH, or else Playwright's own."""
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-gpu", *args]
+            executable_path=shutil.which("chromium"), args=ARGS
         )
         yield browser
         await browser.close()
@@ -25,8 +33,7 @@ async def chromium(*args):
 
 @pytest.fixture
 async def browser():
-    # A name for loopback that a page does not take for this computer.
-    async with chromium("--host-resolver-rules=MAP jupyter.test 127.0.0.1") as browser:
+    async with chromium() as browser:
         yield browser
 
 

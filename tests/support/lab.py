@@ -14,7 +14,11 @@ from tests.support.server import fetch
 from tests.support.waiting import PATIENCE, until
 
 MIME_TYPE = "application/vnd.jupyter-agents.session+json"
-OPTIONS = ["--LabApp.expose_app_in_browser=True", "--ServerApp.allow_remote_access=True"]
+OPTIONS = [
+    "--LabApp.expose_app_in_browser=True",
+    "--JupyterNotebookApp.expose_app_in_browser=True",
+    "--ServerApp.allow_remote_access=True",
+]
 
 
 def set_lab_settings(sandbox, plugin, **values):
@@ -112,6 +116,13 @@ class Lab:
         self.page = page
         self.dialog = page.locator(".jp-Dialog")
         self.sidebar = page.locator(".ja-lab-sidebar")
+        self._errors = []
+        page.on("pageerror", lambda error: self._errors.append(error.stack or ""))
+
+    def check_errors(self):
+        """Fail if our code has thrown since the last call."""
+        errors, self._errors = self._errors, []
+        assert not [error for error in errors if "extensions/jupyter-agents/" in error]
 
     async def load(self, path="", origin=None):
         """Open a workspace of its own."""
@@ -167,6 +178,14 @@ class Lab:
         await self.row(session_id).locator(".ja-session-title").click()
         return Pane(self.panel(session_id))
 
+    async def open_in_notebook_7(self, session_id):
+        await self.page.goto(self.server.page("tree"))
+        await self._settle()
+        await self.page.get_by_role("menuitem", name="View").click()
+        await self.page.get_by_role("menuitem", name="Agent Sessions").click()
+        await self.row(session_id).locator(".ja-session-title").click()
+        return Pane(self.panel(session_id, "side"))
+
     async def choose(self, session_id, label):
         """Pick from a session's context menu."""
         await self.show_sessions()
@@ -194,11 +213,9 @@ async def lab_page(browser, server, **options):
     """A Lab that is yet to be loaded. An error that our code throws in it fails the test."""
     context = await browser.new_context(viewport={"width": 1280, "height": 800}, **options)
     context.set_default_timeout(PATIENCE * 1000)
-    page = await context.new_page()
-    errors = []
-    page.on("pageerror", lambda error: errors.append(error.stack or ""))
-    lab = Lab(server, page)
-    yield lab
-    await lab.photograph(re.search(r"::(\w+)", os.environ["PYTEST_CURRENT_TEST"])[1])
-    await context.close()
-    assert not [error for error in errors if "extensions/jupyter-agents/" in error]
+    lab = Lab(server, await context.new_page())
+    try:
+        yield lab
+    finally:
+        await context.close()
+    lab.check_errors()
