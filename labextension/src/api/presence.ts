@@ -5,7 +5,7 @@ import type { Store } from './store';
 // The server forgets after a minute.
 const REPEAT_MS = 10_000;
 
-/** Input inside an element with `data-agent-session="ID"` counts as looking at that session. */
+/** Input or a new focus inside an element with `data-agent-session="ID"` counts as looking. */
 export function reportPresence(store: Store): void {
   let told: { session: string | null; time: number } = { session: null, time: 0 };
 
@@ -20,7 +20,7 @@ export function reportPresence(store: Store): void {
     tell(view?.getAttribute('data-agent-session') ?? null);
   }
 
-  for (const type of ['keydown', 'pointerdown', 'wheel']) {
+  for (const type of ['keydown', 'pointerdown', 'wheel', 'focusin']) {
     window.addEventListener(type, onInput, { capture: true, passive: true });
   }
   window.addEventListener('blur', () => tell(null));

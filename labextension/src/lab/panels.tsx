@@ -72,7 +72,10 @@ export class Panels {
     } else if (view) {
       panel.content.showView(view);
     }
-    if (!restoring) this.shell.activateById(panel.id);
+    if (restoring) return panel;
+    this.shell.activateById(panel.id);
+    // Notebook 7 only shows a side panel.
+    if (!this.dock) panel.activate();
     return panel;
   }
 

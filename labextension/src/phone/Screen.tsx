@@ -1,4 +1,4 @@
-import React, { type ReactNode } from 'react';
+import React, { useEffect, useRef, type ReactNode } from 'react';
 
 import type { Connection, Store } from '../api';
 import { IconButton } from '../views/chat/Icon';
@@ -38,9 +38,12 @@ export function Screen({
   actions,
   children
 }: Props): JSX.Element {
+  const main = useRef<HTMLElement>(null);
+  // The tap that opened a session was made on another screen. The focus tells that it is in view.
+  useEffect(() => void (sessionId && main.current!.focus()), [sessionId]);
   return (
     <>
-      <header className="ja-header">
+      <header className="ja-header" data-agent-session={sessionId}>
         {lead ?? <IconButton icon="back" label="Back" onClick={goBack} />}
         <div className="ja-heading">
           <h1>{title}</h1>
@@ -48,7 +51,7 @@ export function Screen({
         </div>
         {actions}
       </header>
-      <main data-agent-session={sessionId}>
+      <main ref={main} tabIndex={-1} data-agent-session={sessionId}>
         <Trouble store={store} />
         {children}
       </main>

@@ -1,4 +1,4 @@
-import React, { useCallback, useId, useState } from 'react';
+import React, { useCallback, useEffect, useId, useRef, useState } from 'react';
 
 import type { Store } from '../../api';
 import { Icon } from '../chat/Icon';
@@ -22,14 +22,22 @@ export function FolderField(props: Props): JSX.Element {
   const { store, provider, path, onChange } = props;
   const id = useId();
   const [browsing, setBrowsing] = useState(false);
+  const field = useRef<HTMLInputElement>(null);
+  // Of a path that does not fit, the end says most.
+  useEffect(() => {
+    const input = field.current!;
+    if (input !== document.activeElement) input.scrollLeft = input.scrollWidth;
+  }, [path]);
   const sessions = inOrder(useStore(store, state => state.sessions).values());
   const there = sessions.filter(session => session.provider === (provider ?? 'local'));
-  const recent = [...new Set(there.map(session => session.cwd))].slice(0, RECENT_FOLDERS);
+  const folders = there.map(({ cwd, worktree }) => worktree?.repository ?? cwd);
+  const recent = [...new Set(folders)].slice(0, RECENT_FOLDERS);
   return (
     <div className="ja-launch-field">
       <label htmlFor={id}>Folder</label>
       <div className="ja-launch-row">
         <input
+          ref={field}
           id={id}
           value={path}
           placeholder={provider ? 'Default' : "The server's root folder"}
@@ -67,6 +75,7 @@ function Browser({ store, provider, path, onChange }: Props): JSX.Element {
   return (
     <div className="ja-launch-folders" role="group" aria-label="Folders">
       {!value && <p>{error ?? 'Looking…'}</p>}
+      {value && !path.trim() && <p>{value.path}</p>}
       {value?.parent && entry('..', value.parent)}
       {value?.folders.map(name => entry(name, `${value.path.replace(/\/$/, '')}/${name}`))}
       {value?.folders.length === 0 && <p>No folders in here.</p>}

@@ -20,7 +20,11 @@ export function SessionList(props: SessionListProps): JSX.Element | null {
   const ordered = useMemo(() => inOrder(sessions.values()), [sessions]);
   const now = useMinute();
   if (!ordered.length) {
-    return listed ? <p className="ja-sessions-empty">No sessions yet.</p> : null;
+    return listed ? (
+      <p className="ja-sessions-empty">
+        <b>No sessions yet.</b> One that you start goes on running when you close this page.
+      </p>
+    ) : null;
   }
   const about = (session: Session) =>
     `${specs.find(spec => spec.name === session.agent)?.title ?? session.agent} · ${place(session)}`;

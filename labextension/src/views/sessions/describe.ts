@@ -28,6 +28,12 @@ export function describe(session: Session): string {
   }
 }
 
+/** What a person should agree to before a session is stopped, if anything. */
+export function lossOfStopping({ title, status, background }: Session): string | undefined {
+  if (status !== 'working' && !background) return undefined;
+  return `“${title}” is at work. Stopping ends that work; the history stays.`;
+}
+
 /** What a style sheet colours by. */
 export function tone(session: Session): string {
   return session.state === 'running' ? session.status : session.state;
