@@ -15,6 +15,7 @@ START_SECONDS = 60
 POLL_SECONDS = 0.02
 LAST_BYTES = 4000
 LAST_LINES = 8
+MAX_LINE_BYTES = 256 * 1024 * 1024
 
 
 class Child:
@@ -36,6 +37,7 @@ class Child:
                 stdin=PIPE if piped else DEVNULL,
                 stdout=PIPE if piped else log,
                 stderr=log,
+                limit=MAX_LINE_BYTES,
                 start_new_session=True,
             )
         except OSError as error:

@@ -5,7 +5,7 @@ A host makes one adapter and calls, in this order:
     open
     for each launch:  tui_command, tui_started | start_headless, wait_headless
                       hold_reason, send, interrupt, configure (any number)
-                      leave
+                      leave, exited_to_restart
     close
 """
 
@@ -70,6 +70,9 @@ class Context(Protocol):
         """Write to the terminal interface."""
 
     def report(self, **facts: Unpack[Facts]) -> None: ...
+
+    def expect_turn(self) -> None:
+        """This launch has a prompt on its command line, so `idle` counts only after `working`."""
 
     def remember(self, **values: object) -> None:
         """Keep JSON values for this session's later hosts. Never a secret."""
@@ -197,6 +200,10 @@ class Adapter:
         The terminal interface is already gone. A headless agent is the adapter's to end, and is
         really gone when this returns.
         """
+
+    def exited_to_restart(self) -> bool:
+        """Whether the agent, which has just exited by itself, meant to start again."""
+        return False
 
     async def close(self) -> None:
         """End what `open` started."""

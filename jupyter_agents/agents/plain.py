@@ -24,6 +24,8 @@ class PlainAdapter(Adapter):
     _quiet: asyncio.TimerHandle | None = None
     _printed = 0.0
     _rang = 0.0
+    # The start of a sequence that the last output left open.
+    _opening = b""
 
     async def tui_started(self, pid: int) -> None:
         self.host.report(status="idle")
@@ -32,8 +34,9 @@ class PlainAdapter(Adapter):
         now = time.monotonic()
         if now - self.host.last_typed > ECHO_SECONDS:
             self._printed = now
-            if b"\x07" in output and b"\x07" in _OSC.sub(b"", output):
+            if b"\x07" in output and b"\x07" in _OSC.sub(b"", self._opening + output):
                 self._rang = now
+        self._opening = self.host.screen.unfinished[:2]
         self._report()
 
     async def leave(self, mode: Mode) -> None:

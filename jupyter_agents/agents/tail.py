@@ -8,7 +8,9 @@ from pathlib import Path
 
 from ..model import Json
 
-POLL_SECONDS = 1
+POLL_SECONDS = 5
+# The watching thread wakes this often, even when nothing happens.
+WATCH_MILLISECONDS = 250
 CHUNK_BYTES = 1024 * 1024
 # This much before the cursor is read again, to notice a file that was rewritten.
 OVERLAP_BYTES = 128
@@ -67,7 +69,8 @@ class Tail:
             self.path.parent,
             watch_filter=lambda _, changed: Path(changed).name == self.path.name,
             recursive=False,
-            debounce=100,
+            debounce=WATCH_MILLISECONDS,
+            step=WATCH_MILLISECONDS,
             rust_timeout=int(POLL_SECONDS * 1000),
             yield_on_timeout=True,
         ):

@@ -23,7 +23,7 @@ class Agent:
         self._tool_socket = context.tool_socket
         self._adapter = adapter_for(launch.profile)(context)
         self._courier = Courier(parts.outbox, self._adapter, parts.chat, parts.state)
-        self._loop = Loop(self._adapter, parts.terminal, parts.chat, self._courier, parts.state)
+        self._loop = Loop(self._adapter, parts, self._courier, context.first_turn)
 
     @property
     def stopping(self) -> bool:

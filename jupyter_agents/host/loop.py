@@ -15,26 +15,24 @@ from ..errors import AgentsError, ConflictError
 from ..model import Mode
 from ..terminal.processes import end_descendants, end_tree, start_time
 from ..terminal.pty import Pty
-from .chat import Chat
 from .courier import Courier
-from .state import State
+from .driver import Parts
+from .first_turn import FirstTurn
 from .status_screen import StatusScreen, SurplusKeys
-from .terminal import Terminal
 
 ERROR_LINES = 12
 
 
 class Loop:
     def __init__(
-        self, adapter: Adapter, terminal: Terminal, chat: Chat, courier: Courier, state: State
+        self, adapter: Adapter, parts: Parts, courier: Courier, first_turn: FirstTurn
     ) -> None:
         self.stopping = False
         self.exit_code: int | None = None
         self._adapter = adapter
-        self._terminal = terminal
-        self._chat = chat
+        self._state, self._terminal, self._chat = parts.state, parts.terminal, parts.chat
         self._courier = courier
-        self._state = state
+        self._first_turn = first_turn
         self._asked: Mode | None = None
         self._forced = False
         self._next_settings: dict[str, str] = {}
@@ -171,9 +169,12 @@ class Loop:
             self._chat.notice(f"The agent could not start: {error}")
             self.exit_code, exited = 1, True
         else:
-            if exited and self.exit_code and "chat" in self._state.session.capabilities:
+            if exited and self._adapter.exited_to_restart():
+                exited = False
+            elif exited and self.exit_code and "chat" in self._state.session.capabilities:
                 self._explain_exit(mode)
         finally:
+            self._first_turn.forget()
             if self._adapter.switch_restarts:
                 self._chat.drop_requests()
             await self._courier.settle_doubts()

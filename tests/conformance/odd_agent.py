@@ -14,6 +14,7 @@ def update(kind, **fields):
 
 def turn():
     print("not JSON", flush=True)
+    assert json.loads(input())["error"]["code"] == -32700
     send(method="_vendor/news", params={})
     update("hologram")
     update("tool_call")

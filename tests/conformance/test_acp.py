@@ -62,8 +62,8 @@ async def test_what_we_do_not_know_is_counted_or_refused(person):
 @each([GEMINI])
 async def test_gemini_is_followed_in_its_terminal(person):
     await person.start(args=["--approval-mode", "auto_edit"], prompt="-- ;; say: first")
-    await person.reads("first")
     first = await person.sees(status="idle", mode="local", permission_mode="autoEdit")
+    assert await person.texts("assistant") == ["first"]
     await person.press(b"\x1b[Z")
     await person.sees(permission_mode="plan")
     await person.press(b"\x1b[Z")
@@ -86,3 +86,18 @@ async def test_gemini_is_followed_in_its_terminal(person):
     assert not person.model_heard("say: first")
     assert not person.made("unanswered")
     assert [tool.state for tool in await person.items("tool")] == ["failed"]
+    assert not any("Plan Mode" in text for text in await person.texts("user"))
+
+
+@each([GEMINI])
+async def test_gemini_restarts_when_a_new_folder_is_trusted(person):
+    (person.sandbox.home / ".gemini" / "trustedFolders.json").unlink()
+    await person.start(prompt="say: once")
+    await person.reads("once")
+    first = await person.sees(status="waiting", reason="Gemini CLI asks something in its terminal.")
+    await person.on_screen("● 1. Trust folder")
+    await person.press(b"\r")
+    await until(person.sees, lambda session: session.pid not in (first.pid, None))
+    await person.sees(status="idle", mode="local", conversation_id=first.conversation_id)
+    await person.on_screen(GEMINI.prompt)
+    assert [item.text for item in await person.items()] == ["say: once", "once"]

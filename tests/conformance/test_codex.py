@@ -1,5 +1,6 @@
 import json
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ async def test_one_live_thread_through_switches_and_changes_of_conversation(pers
     request = await person.request()
     first, server = await person.sees(model="second"), server_of(person)
     await person.on_screen(CODEX.dialog)
+    await person.sees(title="A scripted conversation")
     for mode in "remote", "local":
         await person.client.switch(person.id, mode)
         await person.sees(mode=mode, status="waiting")
@@ -29,7 +31,6 @@ async def test_one_live_thread_through_switches_and_changes_of_conversation(pers
     await person.turn_ends()
     assert person.made("shared")
     assert server_of(person) == server
-    await person.sees(title="A scripted conversation")
 
     await person.types("/new")
     await until(person.sees, lambda session: session.conversation_id != first.conversation_id)
@@ -72,9 +73,10 @@ async def test_no_launch_widens_the_sandbox(person):
     await person.types("say: anew")
     await person.reads("anew")
     assert sandbox_told() == "read-only"
-    assert settings.read_text() == wide
+    # Codex notes things of its own under `tui`.
+    assert tomllib.loads(settings.read_text()) | {"tui": {}} == tomllib.loads(wide) | {"tui": {}}
 
-    with pytest.raises(InvalidError, match="Only Codex's terminal takes.*--profile"):
+    with pytest.raises(InvalidError, match=r"Only Codex's terminal takes.*--profile"):
         await person.start(args=["--profile", "careful"], mode="remote")
     with pytest.raises(InvalidError, match="cannot be continued"):
         await person.start(conversation_id="01a2ae89-7160-7552-9c9b-f2ac9d2fd58c")

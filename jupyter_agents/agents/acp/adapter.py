@@ -5,6 +5,7 @@ import base64
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from typing import ClassVar
 
 from ...errors import AgentsError, InvalidError, UnavailableError
 from ...model import Capability, Decision, Item, Json, Mode, Profile, Request
@@ -32,7 +33,7 @@ _EARLY_ENDS = {
 class AcpAdapter(RelayedAdapter):
     """Its terminal interface, if the profile names one, runs as a plain program."""
 
-    capabilities = (
+    capabilities: ClassVar[tuple[Capability, ...]] = (
         *("terminal", "remote", "chat", "approvals", "interrupt", "attachments"),
         *("model", "permission_mode"),
     )
@@ -145,14 +146,14 @@ class AcpAdapter(RelayedAdapter):
                 {"name": SERVER, "command": tools[0], "args": tools[1:], "env": []}
             ]
         if session.conversation_id and self._can.get("loadSession"):
-            self._replay = replay = []
+            self._replay = []
             try:
                 loaded = await link.call("session/load", sessionId=session.conversation_id, **where)
             except InvalidError:
                 if self.is_saved():
                     raise
             else:
-                self.show_replay(replay)
+                self.show_replay(self._replay)
                 return loaded
             finally:
                 self._replay = None
@@ -209,7 +210,8 @@ class AcpAdapter(RelayedAdapter):
             raise NotImplementedError
         if method == "session/update":
             with suppress(KeyError, TypeError, AttributeError):
-                return self._take(params["update"])
+                self._take(params["update"])
+                return None
         self.relay.skip(method)
         return None
 

@@ -21,6 +21,8 @@ from .adapter import AcpAdapter
 LOOK_SECONDS = 0.25
 # ACP's names for the modes, and the command line's.
 _MODES = {"default": "default", "autoEdit": "auto_edit", "yolo": "yolo", "plan": "plan"}
+_BRACKETED_PASTE = 2004
+_IN_TERMINAL = "Gemini CLI asks something in its terminal."
 _READY, _ASKING, _WORKING = "◇", "✋", ("✦", "⏲")
 # The row over the input box, which Shift+Tab and Ctrl+Y change.
 _MODE_ROW = re.compile(
@@ -49,8 +51,12 @@ class GeminiAdapter(AcpAdapter):
         self._tail: Tail | None = None
         self._began = 0.0
         self._busy_at = 0.0
-        self._has_spoken = False
+        self._drew = asyncio.Event()
+        self._turn_is_logged = False
         self._error: str | None = None
+        self._first_prompt: str | None = None
+        # The conversation that this launch was told to begin.
+        self._new_id: str | None = None
 
     @classmethod
     def capabilities_of(cls, profile: Profile) -> list[Capability]:
@@ -100,6 +106,7 @@ class GeminiAdapter(AcpAdapter):
         if self.unfit:
             raise InvalidError(self.unfit)
         self.host.remember(mirror_from=None)
+        self._new_id = self._first_prompt = None
         return await super().start_headless()
 
     async def tui_command(self, prompt: str | None) -> Command:
@@ -107,14 +114,20 @@ class GeminiAdapter(AcpAdapter):
             return Command(self.argv(*self.host.profile.args))
         if self.host.memory["mirror_from"] is None:
             self.host.remember(mirror_from=now())
-        if not self.is_saved():
-            self.host.report(conversation_id=str(uuid.uuid4()))
-        flag = "--resume" if self.is_saved() else "--session-id"
+        self._new_id = None if self.is_saved() else str(uuid.uuid4())
+        if self._new_id:
+            self.host.report(conversation_id=self._new_id)
+        flag = "--session-id" if self._new_id else "--resume"
         argv = [*self._others, *self._settings(), f"{flag}={self.host.session.conversation_id}"]
         if not self.host.memory.get("prompted"):
-            prompt = prompt or self._args.prompt
+            self._first_prompt = prompt or self._args.prompt
             self.host.remember(prompted=True)
-        return Command(self.argv(*argv, *([f"--prompt-interactive={prompt}"] if prompt else [])))
+        elif self.is_saved():  # Otherwise it restarted before it got to the prompt.
+            self._first_prompt = None
+        if self._first_prompt:
+            argv.append(f"--prompt-interactive={self._first_prompt}")
+            self.host.expect_turn()
+        return Command(self.argv(*argv))
 
     async def tui_started(self, pid: int) -> None:
         if self.unfit:
@@ -122,23 +135,28 @@ class GeminiAdapter(AcpAdapter):
         self.spawn(self._watch())
 
     def tui_drew(self, output: bytes) -> None:
+        self._drew.set()
         sign = self.host.screen.title[:1]
-        if self.unfit or (sign not in (_READY, _ASKING, *_WORKING) and self._tail):
+        is_up = self.host.screen.mode(_BRACKETED_PASTE)
+        if self.unfit or (is_up and sign not in (_READY, _ASKING, *_WORKING)):
             return super().tui_drew(output)  # Its settings can turn the signs off.
         if sign in _WORKING and not self.relay.working:
             self._began = time.time()
             self.relay.begin_turn()
         if sign in (_ASKING, *_WORKING):
             self._busy_at = time.monotonic()
-            self.relay.block(
-                "Gemini CLI asks something in its terminal." if sign == _ASKING else None
-            )
+            self.relay.block(_IN_TERMINAL if sign == _ASKING else None)
 
     async def leave(self, mode: Mode) -> None:
         await super().leave(mode)
         if not self.unfit:
             await self._drain()
             self.relay.clear_turn()
+
+    def exited_to_restart(self) -> bool:
+        """It restarts itself after a sign-in or a change of trust, and then refuses its own id."""
+        shown = "".join(self.host.screen.text().split())
+        return f'"{self._new_id}"alreadyexists' in shown
 
     def _settings(self) -> list[str]:
         session = self.host.session
@@ -150,19 +168,28 @@ class GeminiAdapter(AcpAdapter):
         was_ready = False
         while True:
             looked = time.monotonic()
+            self._drew.clear()
             await asyncio.sleep(LOOK_SECONDS)
             await self._drain()
             is_ready = self.host.screen.title.startswith(_READY) and self._busy_at < looked
             if is_ready and was_ready:
                 self._read_mode()
-                if self.host.session.status != "idle":
+                if self._shows_dialog() and not self.relay.working:
+                    self.relay.block(_IN_TERMINAL)
+                elif self.host.session.status != "idle":
                     await self._end_turn()
+                if self.host.session.status == "idle" and not self._shows_dialog():
+                    await self._drew.wait()
             was_ready = is_ready
 
+    def _shows_dialog(self) -> bool:
+        """Its title says Ready then too. A dialog's frame takes the place of the input box."""
+        return self.host.screen.text().rstrip().endswith("╯")
+
     async def _end_turn(self) -> None:
-        if self.relay.working and not self._has_spoken:
+        if self.relay.working and not self._turn_is_logged:
             await self._follow_the_terminal(self._began - 1)
-        error, self._error, self._has_spoken = self._error, None, False
+        error, self._error, self._turn_is_logged = self._error, None, False
         self.relay.end_turn(error)
 
     async def _follow_the_terminal(self, began: float) -> None:
@@ -203,7 +230,7 @@ class GeminiAdapter(AcpAdapter):
                 return
             if entry:
                 for item in gemini_log.translate(entry):
-                    self._has_spoken |= item.kind == "user"
+                    self._turn_is_logged |= self.relay.working
                     if item.kind == "notice" and self.relay.working:
                         self._error = item.text
                     elif item.kind != "notice":

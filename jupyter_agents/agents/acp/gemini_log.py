@@ -18,6 +18,8 @@ _STATES: dict[str, Literal["done", "failed"]] = {
     "cancelled": "failed",
 }
 _SUBJECTS = ("command", "file_path", "dir_path", "pattern", "query", "prompt")
+# Gemini CLI writes these as the user.
+_NOT_SAID = ("<session_context>", "<hook_context>", "User has manually exited Plan Mode.")
 _WRAPPING = re.compile(r"</?untrusted_context>\n?")
 
 
@@ -60,7 +62,7 @@ def translate(entry: Json) -> Iterator[Item]:
     name, time = entry["id"], entry["timestamp"]
     text = _text(entry.get("displayContent") or entry.get("content"))
     if entry["type"] == "user":
-        if text and not text.startswith("<session_context>"):
+        if text and not text.startswith(_NOT_SAID):
             yield Item(id=name, kind="user", text=text, time=time)
     elif entry["type"] == "gemini":
         thoughts = [

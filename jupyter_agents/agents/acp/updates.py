@@ -41,7 +41,7 @@ class Updates:
 
     def take_call(self, update: Json) -> Item:
         """An update has only the fields that changed."""
-        item_id = f"{self._prefix}-{update['toolCallId']}"
+        item_id = f"{self._prefix}-call-{update['toolCallId']}"
         if item_id not in self._calls:
             self._speaking = None
         call = self._calls.setdefault(item_id, {})

@@ -81,6 +81,8 @@ class ClaudeAdapter(Adapter):
         args = await self._launch_args()
         self._hooks.write_plugin(Tui.hooks)
         self._driver = Tui(self.host, self._home, self._mirror)
+        if words:
+            self.host.expect_turn()
         return Command(self.argv(*args, *(["--", *words] if words else [])), _NO_AGENT_VIEW)
 
     async def tui_started(self, pid: int) -> None:

@@ -18,6 +18,8 @@ from .settings import note_choice, note_settings
 TICK_SECONDS = 0.05
 # After this long with no sign of life, it is looked at only this often.
 QUIET_SECONDS = 2
+# And if it is idle, ever less often, down to this.
+IDLE_SECONDS = 30
 HOOK_SECONDS = 30
 
 log = logging.getLogger(__name__)
@@ -122,9 +124,11 @@ class Driver(ABC):
                 self._host.report(status="unknown")
                 await asyncio.sleep(QUIET_SECONDS)
             await asyncio.sleep(TICK_SECONDS)
-            if time.monotonic() - self._stirred_at > QUIET_SECONDS:
+            if (quiet := time.monotonic() - self._stirred_at) > QUIET_SECONDS:
+                is_idle = self._host.session.status == "idle"
+                pause = min(quiet / 2, IDLE_SECONDS) if is_idle else QUIET_SECONDS
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(QUIET_SECONDS):
+                    async with asyncio.timeout(pause):
                         await self._stirred.wait()
 
     async def _report_status(self) -> None:

@@ -24,6 +24,8 @@ _PASTED = re.compile(r"<pasted_content[^<>]*>\n?|\n?</pasted_content[^<>]*>")
 _OUTPUTS = ("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr")
 _FILLER = "No response requested."
 _INTERRUPTED = "Interrupted."
+# A change through the SDK is written only behind the next message, where it would be out of place.
+_MODEL_CHANGE = ("/model ", "Set model to ")
 
 Kind = Literal["user", "notice"]
 
@@ -115,7 +117,7 @@ class Entries:
         if "promptSource" in entry:  # a new turn
             self._abandon_calls()
         kind, text = _meaning(_text_of(content))
-        if not text:
+        if not text or (self._queued and text.startswith(_MODEL_CHANGE)):
             return
         if (kind, text) == ("notice", _INTERRUPTED):
             self.interruptions += 1

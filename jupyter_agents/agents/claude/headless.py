@@ -3,7 +3,6 @@
 import asyncio
 import importlib
 import sys
-import tempfile
 import uuid
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import suppress
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ...errors import AgentsError, InvalidError
 from ...model import Answer, Json, Status
-from ...terminal.processes import end_tree
+from ..child import Child
 from ..contract import Context, RestartNeededError, UndeliveredError
 from .driver import QUIET_SECONDS, Driver
 from .home import Home
@@ -26,17 +25,15 @@ FLAGS = (
     *("--input-format=stream-json", "--output-format=stream-json", "--verbose"),
     *("--include-partial-messages", "--replay-user-messages", "--permission-prompt-tool=stdio"),
 )
-MAX_FRAME_BYTES = 256 * 1024 * 1024
 CONFIRM_SECONDS = 60
-ERROR_BYTES = 2000
+_TELL_STATUS = {"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1"}
 
 
 class Headless(Driver):
     def __init__(self, host: Context, home: Home, mirror: Mirror) -> None:
         super().__init__(host, home, mirror)
-        self._process: asyncio.subprocess.Process | None = None
+        self._child: Child | None = None
         self._client: ClaudeSDKClient | None = None
-        self._errors = tempfile.TemporaryFile(dir=host.runtime_dir)  # noqa: SIM115
         self._status: Status = "starting"
         self._conversation_id: object = None
         self._unconfirmed: set[str] = set()
@@ -44,48 +41,35 @@ class Headless(Driver):
         self._messages = 0
 
     async def start(self, argv: list[str]) -> int:
-        try:
-            self._process = await asyncio.create_subprocess_exec(
-                *argv,
-                cwd=self._host.session.cwd,
-                env=self._host.env | {"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1"},
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=self._errors,
-                limit=MAX_FRAME_BYTES,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise InvalidError(f"{argv[0]} could not be run: {error.strerror}.") from None
+        self._child = child = await Child.start(self._host, argv, _TELL_STATUS, piped=True)
         # Half of the SDK's import is jsonschema building this optional grammar, which nothing uses.
         sys.modules.setdefault("rfc3987_syntax", cast(Any, None))
         sdk = await asyncio.to_thread(importlib.import_module, ".sdk", __package__)
-        self._client = client = sdk.new_client(self._process, self._on_event, self._decide)
+        self._client = client = sdk.new_client(child.process, self._on_event, self._decide)
         try:
             await client.connect()
         except Exception as error:  # The SDK raises plain ones.
-            raise AgentsError(f"Claude Code did not start. {self._complaint() or error}") from None
+            raise AgentsError(f"Claude Code did not start. {child.last_words() or error}") from None
         info = await client.get_server_info() or {}
         note_settings(self._host, permission_mode=info.get("current_permission_mode"))
         if self._status == "starting":
             self._status = "idle"
         self._host.report(status=self._status)
-        return self._process.pid
+        return child.process.pid
 
     async def wait(self) -> int:
-        assert self._process
-        code = await self._process.wait()
-        if code and (complaint := self._complaint()):
+        assert self._child
+        code = await self._child.process.wait()
+        if code and (complaint := self._child.last_words()):
             self._host.notice(complaint)
         return code
 
     async def close(self) -> None:
         await super().close()
-        if self._process and self._process.returncode is None:
-            await end_tree(self._process.pid)
+        if self._child:
+            await self._child.end()
         if self._client:
             await self._client.disconnect()
-        self._errors.close()
 
     def hold_reason(self) -> str | None:
         return "Claude Code waits for the answer to its request." if self._answers else None
@@ -154,10 +138,6 @@ class Headless(Driver):
             case {"type": "system", "subtype": "init" | "status"}:
                 self._conversation_id = event.get("session_id")
                 note_settings(self._host, event.get("model"), event.get("permissionMode"))
-
-    def _complaint(self) -> str:
-        self._errors.seek(max(0, self._errors.seek(0, 2) - ERROR_BYTES))
-        return self._errors.read().decode(errors="replace").strip()
 
 
 async def _call(call: Awaitable[object]) -> None:

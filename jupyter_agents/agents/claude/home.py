@@ -5,11 +5,11 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 from ...model import Json, PastConversation
 from ...terminal.processes import start_time
+from ..formats import home_of, iso_time, read_objects
 from ..tail import parse_object
 from .entries import first_words
 
@@ -22,8 +22,7 @@ FOLDER_NAME_LENGTH = 200
 
 class Home:
     def __init__(self, env: Mapping[str, str], cwd: Path) -> None:
-        default = Path(env.get("HOME") or Path.home(), ".claude")
-        self._path = cwd / (env.get("CLAUDE_CONFIG_DIR") or default)
+        self._path = cwd / (env.get("CLAUDE_CONFIG_DIR") or home_of(env) / ".claude")
         self._cwd = cwd
 
     def status(self, pid: int) -> Json:
@@ -55,7 +54,7 @@ class Home:
             with suppress(OSError):
                 dated.append((path.stat().st_mtime, path))
         return [
-            PastConversation(path.stem, title, _iso(changed))
+            PastConversation(path.stem, title, iso_time(changed))
             for changed, path in sorted(dated, reverse=True)[:MAX_PAST]
             if (title := _title(path))
         ]
@@ -63,9 +62,7 @@ class Home:
 
 def is_resumable(transcript: Path) -> bool:
     """Claude Code exits if asked to resume a file that is missing, or holds no message."""
-    with suppress(OSError), transcript.open("rb") as lines:
-        return any((parse_object(line) or {}).get("type") == "user" for line in lines)
-    return False
+    return any(entry.get("type") == "user" for entry in read_objects(transcript))
 
 
 def _title(transcript: Path) -> str:
@@ -89,8 +86,3 @@ def _read_object(path: Path) -> Json:
     with suppress(OSError):
         return parse_object(path.read_bytes()) or {}
     return {}
-
-
-def _iso(seconds: float) -> str:
-    moment = datetime.fromtimestamp(seconds, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

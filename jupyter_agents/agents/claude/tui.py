@@ -158,6 +158,9 @@ class Tui(Driver):
     def _begin_turn(self) -> None:
         self._in_turn = True
         self._outdated = self._file.get("statusUpdatedAt"), time.monotonic() + LAG_SECONDS
+        # A short turn could pass between two looks.
+        if self._host.session.status != "waiting":
+            self._host.report(status="working", reason=None)
 
     async def _read_file(self) -> None:
         file = await asyncio.to_thread(self._home.status, self.pid)

@@ -107,7 +107,10 @@ class CodexAdapter(ServedAdapter):
         else:
             self._thread.forget()
             argv += self._new_tui_arguments()
-        return Command(self.argv(*argv, *(["--", prompt] if prompt else [])))
+        if prompt:
+            argv += ["--", prompt]
+            self.host.expect_turn()
+        return Command(self.argv(*argv))
 
     async def lone_tui(self) -> Command:
         # Left to itself, a newer Codex starts a daemon and an updater that outlive it.

@@ -21,7 +21,7 @@ def past_conversations(cwd: Path, env: Mapping[str, str]) -> list[PastConversati
     found = []
     for path in files:
         payloads = (entry.get("payload", {}) for entry in read_objects(path))
-        about = next(payloads, {})
+        about: Json = next(payloads, {})
         if about.get("cwd") == str(cwd) and about.get("thread_source", "user") == "user":
             title = names.get(about["id"]) or _first_message(payloads)
             found.append(PastConversation(about["id"], title, iso_time(path.stat().st_mtime)))

@@ -26,8 +26,8 @@ def translate(method: str, params: Json, item: Item | None) -> Asking | None:
             view = ToolView(command=command) if command else None
             return Asking(_tool("Shell", {"command": command} | details, lasting, view), _decide)
         case "item/fileChange/requestApproval":
-            changes = (item and item.input) or {}
-            return Asking(_tool("Edit", changes | details, True, item and item.view), _decide)
+            changes, view = (item.input or {}, item.view) if item else ({}, None)
+            return Asking(_tool("Edit", changes | details, True, view), _decide)
         case "item/permissions/requestApproval":
             return _permissions(params["permissions"], details)
         case "item/tool/requestUserInput":
