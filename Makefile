@@ -9,11 +9,12 @@ BUILT := .venv/.built
 LINK := .venv/share/jupyter/labextensions/jupyter-agents
 FRONT_END := $(shell find labextension/src labextension/style labextension/schema) \
 	labextension/package.json labextension/tsconfig.json
+LATEST := build/latest-agents
 # npm writes this file last.
 MODULES := node_modules/.package-lock.json
 TEST_MODULES := $(patsubst %/package.json,%/$(MODULES),$(wildcard tests/*/package.json))
 
-.PHONY: run demo build lint format test chromium far-ends soak
+.PHONY: run demo build lint format test test-latest chromium far-ends bench soak
 
 run: build
 	"$(BIN)/jupyter" lab --allow-root $(ARGS)
@@ -40,7 +41,19 @@ test: lint build chromium far-ends $(TEST_MODULES)
 	"$(BIN)/python" tests/offline.py pytest -n 2 --dist loadfile -m "not registry"
 	"$(BIN)/pytest" -m registry
 
+# The conformance suite on the agents' newest releases, which are kept apart from the pinned ones.
+test-latest: $(INSTALLED)
+	rm -rf $(LATEST)
+	"$(BIN)/npm" install --prefix $(LATEST) --ignore-scripts \
+		@anthropic-ai/claude-code @google/gemini-cli @openai/codex opencode-ai
+	"$(BIN)/python" tests/offline.py npm rebuild --prefix $(LATEST)
+	"$(BIN)/npm" list --prefix $(LATEST)
+	TESTED_AGENTS=$(LATEST) "$(BIN)/python" tests/offline.py pytest tests/conformance $(ARGS)
+
 # Not tests: see docs/figures.md.
+bench: build
+	"$(BIN)/python" tests/offline.py python -m tests.bench $(ARGS)
+
 soak: build $(TEST_MODULES)
 	"$(BIN)/python" tests/offline.py unshare --mount python -m tests.soak $(ARGS)
 
@@ -54,7 +67,7 @@ far-ends:
 	$(PYTHON) -m venv .venv
 
 # The front end is built below, and linked into place so that Lab serves each new build.
-$(INSTALLED): pyproject.toml | .venv/bin/pip
+$(INSTALLED): pyproject.toml hatch_build.py | .venv/bin/pip
 	rm -rf $(LINK)
 	SKIP_JUPYTER_BUILDER=1 "$(BIN)/pip" install --editable '.[dev]'
 	touch $@

@@ -8,10 +8,7 @@ import socket
 import uuid
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPException
 from typing import Literal
-from urllib import request
-from urllib.error import URLError
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from msgspec import Struct, field
@@ -37,8 +34,6 @@ RETRY_SECONDS = (1, 5)
 _TRY_LATER = (429, 502, 503)
 # Not asyncio's own few threads, which the store needs while a service keeps us waiting.
 _POSTERS = ThreadPoolExecutor(16)
-# With none for redirects, which could lead anywhere.
-_HANDLERS = request.ProxyHandler, request.HTTPHandler, request.HTTPSHandler, request.UnknownHandler
 
 
 class Notification(Struct, kw_only=True):
@@ -117,14 +112,20 @@ class Delivery(Struct, kw_only=True):
         )
 
     def _post(self, url: str, body: bytes, headers: Mapping[str, str]) -> int:
+        # Here, since every host imports this file and few have a webhook.
+        from http.client import HTTPException
+        from urllib import request
+        from urllib.error import URLError
+
         parts = self.check_endpoint(url)
         login, _, place = parts.netloc.rpartition("@")
         if login:
             secret = base64.b64encode(unquote(login).encode()).decode()
             headers = {"Authorization": f"Basic {secret}", **headers}
+        # With no handler for redirects, which could lead anywhere.
         opener = request.OpenerDirector()
-        for handler in _HANDLERS:
-            opener.add_handler(handler())
+        for kind in "Proxy", "HTTP", "HTTPS", "Unknown":
+            opener.add_handler(getattr(request, f"{kind}Handler")())
         # Errors name only the host: the rest of the address is as good as a password.
         try:
             address = _as_ascii(parts._replace(netloc=place).geturl())

@@ -1,7 +1,5 @@
 """Making a screen. An engine is imported only when it is used, since that takes a while."""
 
-from importlib.util import find_spec
-
 from msgspec import MsgspecError, msgpack
 
 from ..errors import InvalidError
@@ -11,12 +9,14 @@ from .screen import Checkpoint, Screen
 def new_screen(cols: int, rows: int, engine: str = "auto") -> Screen:
     if engine not in ("auto", "ghostty", "pyte"):
         raise InvalidError(f"There is no screen engine {engine!r}. Use auto, ghostty or pyte.")
-    if engine != "pyte" and find_spec("pyghostty"):
-        from .ghostty_engine import GhosttyEngine
-
-        return Screen(GhosttyEngine(cols, rows))
-    if engine == "ghostty":
-        raise InvalidError("The ghostty engine needs pyghostty, which is not installed. Use auto.")
+    if engine != "pyte":
+        try:
+            from .ghostty_engine import GhosttyEngine
+        except ImportError as error:
+            if engine == "ghostty":
+                raise InvalidError(f"The ghostty engine is missing ({error}). Use auto.") from None
+        else:
+            return Screen(GhosttyEngine(cols, rows))
     from .pyte_engine import PyteEngine
 
     return Screen(PyteEngine(cols, rows))

@@ -4,9 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from pyghostty import ffi, lib
-
 from .engine import MAX_LINK_BYTES
+from .ghostty_library import ffi, lib, new_sized
 from .painting import BLANK, SPACER, Cell
 
 _FLAGS = {
@@ -76,10 +75,6 @@ def style_parameters(style: Any) -> str:
     return "".join(parts)
 
 
-def new_style() -> Any:
-    return ffi.new("GhosttyStyle*", [ffi.sizeof("GhosttyStyle")])
-
-
 def _read_cell(ref: Any, bits: int, pens: dict[int, Cell]) -> Cell:
     """`pens` has a cell in each style that the row has shown so far, by ghostty's number for it."""
     content = cell_value(bits, lib.GHOSTTY_CELL_DATA_CONTENT_TAG, "int*")
@@ -102,7 +97,7 @@ def _read_cell(ref: Any, bits: int, pens: dict[int, Cell]) -> Cell:
         text = without_stand_ins(text.encode())
     number = cell_value(bits, lib.GHOSTTY_CELL_DATA_STYLE_ID, "uint16_t*")
     if number not in pens:
-        style = new_style()
+        style = new_sized("GhosttyStyle")
         lib.ghostty_grid_ref_style(ref, style)
         pens[number] = Cell("", style_parameters(style), "", style.faint, style.inverse)
     return Cell(text, *pens[number][1:])

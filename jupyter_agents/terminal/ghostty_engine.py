@@ -5,19 +5,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, Self
 
-from pyghostty import ffi, lib
-from pyghostty._ffi import union_fn
-from pyghostty.core import init_sized
-
 from .engine import HISTORY_LINES, Engine
 from .ghostty_cells import (
     cell_value,
-    new_style,
     read_row,
     style_parameters,
     with_stand_ins,
     without_stand_ins,
 )
+from .ghostty_library import ffi, grid_ref, lib, new_sized
 from .painting import DEFAULT_PEN, SPACER, Cell, PaintedRow, paint_cells, paint_row
 
 # Reading cells is exact but slow, so ghostty's formatter paints the history. It loses links, and is
@@ -28,10 +24,6 @@ _BACKGROUND_CELLS = 30_000
 # A space in a style that shows on a space, which may really have been an empty cell.
 _STYLED_SPACE = re.compile(r"\x1b\[(?:48;[0-9;]*|[479]|4:.|53)m(?:\x1b\[[1-9][0-9;:]*m)*[^\x1b ]* ")
 _ERASE_TO_END = re.compile(rb"(\x1b\[0?[JK])")
-
-_grid_ref = union_fn(
-    "ghostty_terminal_grid_ref", "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)"
-)
 
 
 class _Outline(NamedTuple):
@@ -101,7 +93,7 @@ class GhosttyEngine(Engine):
 
     @property
     def pen(self) -> str:
-        style = new_style()
+        style = new_sized("GhosttyStyle")
         lib.ghostty_terminal_get(self._terminal, lib.GHOSTTY_TERMINAL_DATA_CURSOR_STYLE, style)
         # Only the formatter tells the character sets, and only after some cells.
         cells = self._format(0, 1, ansi=True)
@@ -162,7 +154,7 @@ class GhosttyEngine(Engine):
         place = point.value
         for y in range(first, end):
             place.y = y
-            _grid_ref(self._terminal, point, ref)
+            grid_ref(self._terminal, point, ref)
             lib.ghostty_grid_ref_cell(ref, cell)
             lib.ghostty_grid_ref_row(ref, row)
             lib.ghostty_row_get_multi(row[0], 2, keys, values, ffi.NULL)
@@ -200,8 +192,8 @@ class GhosttyEngine(Engine):
         return self._get(lib.GHOSTTY_TERMINAL_DATA_TOTAL_ROWS, "size_t*") - self.rows
 
     def _ref(self, x: int, y: int) -> Any:
-        point, ref = _point(x, y), ffi.new("GhosttyGridRef*", [ffi.sizeof("GhosttyGridRef")])
-        _check(_grid_ref(self._terminal, point[0], ref))
+        point, ref = _point(x, y), new_sized("GhosttyGridRef")
+        _check(grid_ref(self._terminal, point[0], ref))
         return ref
 
     def _read(self, y: int) -> list[Cell]:
@@ -211,12 +203,14 @@ class GhosttyEngine(Engine):
         self, first: int, end: int, ansi: bool = False, join: bool = False, charsets: bool = False
     ) -> str:
         """Ghostty's own rendering of some rows, less the blank ones at their end."""
-        selection = init_sized("GhosttySelection")
+        selection = new_sized("GhosttySelection")
         selection.start, selection.end = (
             self._ref(0, first)[0],
             self._ref(self.cols - 1, end - 1)[0],
         )
-        options = init_sized("GhosttyFormatterTerminalOptions")
+        options = new_sized("GhosttyFormatterTerminalOptions")
+        options.extra.size = ffi.sizeof(options.extra)
+        options.extra.screen.size = ffi.sizeof(options.extra.screen)
         options.emit = (
             lib.GHOSTTY_FORMATTER_FORMAT_VT if ansi else lib.GHOSTTY_FORMATTER_FORMAT_PLAIN
         )
