@@ -40,7 +40,11 @@ export class Rest {
   farSpecs = (provider: string) => this.request<T.Spec[]>('GET', `_/specs${query({ provider })}`);
   start = (start: T.Start) => this.request<T.Session>('POST', 'sessions', start);
   change = (id: string, change: T.Change) => this.request<T.Session>('PATCH', at(id), change);
-  delete = (id: string) => this.request<void>('DELETE', at(id));
+  delete = (id: string, discard = false) =>
+    this.request<void>('DELETE', at(id) + (discard ? '?discard=1' : ''));
+  /** What discarding a session's worktree would lose, in words. */
+  unsavedWork = async ({ id, worktree }: T.Session) =>
+    worktree && (await this.request<{ work: string | null }>('GET', `_/${at(id, 'unsaved')}`)).work;
   stop = (id: string) => this.request<T.Session>('POST', at(id, 'stop'));
   resume = (id: string) => this.request<T.Session>('POST', at(id, 'resume'));
   interrupt = (id: string) => this.request<void>('POST', at(id, 'interrupt'));
@@ -60,6 +64,14 @@ export class Rest {
     this.request<T.PastConversation[]>('GET', `_/conversations${query({ agent, cwd, provider })}`);
   folders = (path?: string, provider?: string) =>
     this.request<T.Folder>('GET', `_/folders${query({ path, provider })}`);
+  bindings = (notebook: string) =>
+    this.request<T.Bound[]>('GET', `_/bindings${query({ notebook })}`);
+  bind = (id: string, notebook: string | null) =>
+    this.request<void>('PUT', `_/${at(id, 'binding')}`, { notebook });
+  figure = (id: string, figure: string) =>
+    this.request<{ url: string }>('GET', `_/${at(id, 'figures', figure)}`);
+  findFile = (id: string, path: string) =>
+    this.request<{ path: string }>('GET', `_/${at(id, 'file')}${query({ path })}`);
   search = (q: string) => this.request<T.Hit[]>('GET', `_/search${query({ q })}`);
 
   upload(id: string, file: File, transfer?: Transfer): Promise<{ id: string }> {

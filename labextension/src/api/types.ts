@@ -49,6 +49,7 @@ export interface Start {
   conversation_id?: string;
   provider?: string;
   provider_options?: Record<string, string | number>;
+  worktree?: { branch?: string; base?: string };
 }
 
 /** Another machine on which sessions can run. `options` holds the defaults. */
@@ -89,6 +90,7 @@ export interface Session {
   last_line: string;
   job: string | null;
   job_ends: string | null;
+  worktree: { path: string; branch: string; repository: string } | null;
 }
 
 export interface Edit {
@@ -169,6 +171,13 @@ export interface Folder {
   path: string;
   parent: string | null;
   folders: string[];
+}
+
+/** A session that works in the notebook `name`, which is `here` if it is the one asked about. */
+export interface Bound {
+  session: string;
+  name: string;
+  here: boolean;
 }
 
 export interface Hit {

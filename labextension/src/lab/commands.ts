@@ -14,7 +14,7 @@ import {
 import type { ReadonlyJSONObject, ReadonlyPartialJSONObject as Args } from '@lumino/coreutils';
 
 import { hasEnded, type Session } from '../api';
-import { interrupted, resumeAll } from '../views/sessions';
+import { interrupted, lossOfStopping, resumeAll } from '../views/sessions';
 import { Command, type Context } from './context';
 import { agentIcon, phoneIcon, sidebarIcon } from './icons';
 import type { Opening, Panels } from './panels';
@@ -103,7 +103,7 @@ export function addSessionCommands(app: JupyterFrontEnd, context: Context, panel
 
   commands.addCommand(Command.open, {
     label: 'Open Session',
-    describedBy: takes({ id: TEXT, view: { enum: ['terminal', 'chat'] } }),
+    describedBy: takes({ id: TEXT, view: { enum: ['terminal', 'chat', 'changes'] } }),
     execute: args => panels.open({ ...args, id: args.id ?? target(args)?.id } as Opening)
   });
 
@@ -132,6 +132,11 @@ export function addSessionCommands(app: JupyterFrontEnd, context: Context, panel
     }
   });
 
+  add(Command.showChanges, {
+    label: 'Show Changes',
+    run: ({ id }) => panels.open({ id, view: 'changes' })
+  });
+
   add(Command.find, {
     label: 'Find in Terminal',
     icon: searchIcon,
@@ -155,10 +160,9 @@ export function addSessionCommands(app: JupyterFrontEnd, context: Context, panel
     label: 'Stop Session',
     icon: stopIcon,
     applies: session => !hasEnded(session),
-    run: async ({ id, title, status, background }) => {
-      const busy = status === 'working' || background > 0;
-      const loss = `“${title}” is at work. Stopping ends that work; the history stays.`;
-      if (!busy || (await confirm('Stop', loss))) await store.rest.stop(id);
+    run: async session => {
+      const loss = lossOfStopping(session);
+      if (!loss || (await confirm('Stop', loss))) await store.rest.stop(session.id);
     }
   });
 
@@ -185,13 +189,21 @@ export function addSessionCommands(app: JupyterFrontEnd, context: Context, panel
     run: async session => {
       const verb = hasEnded(session) ? 'Delete' : 'Stop and delete';
       const loss = `${verb} “${session.title}” with its history? This cannot be undone.`;
-      if (await confirm('Delete', loss)) await store.rest.delete(session.id);
+      // If git cannot tell, no choice is offered, and the worktree is kept.
+      const work = await store.rest.unsavedWork(session).catch(() => null);
+      const kept = ` Its worktree holds ${work}, so it stays at ${session.worktree?.path}.`;
+      const { button, isChecked } = await showDialog({
+        ...warning('Delete', work ? loss + kept : loss),
+        checkbox: work ? { label: 'Discard that work too' } : null
+      });
+      if (button.accept) await store.rest.delete(session.id, Boolean(isChecked));
     }
   });
 
   const { open, openInSidebar, openOnPhone, rename, stop, resume, clearHistory } = Command;
   const menu = [
     open,
+    Command.showChanges,
     openInSidebar,
     openOnPhone,
     rename,
@@ -202,7 +214,7 @@ export function addSessionCommands(app: JupyterFrontEnd, context: Context, panel
   ];
   for (const selector of ['.ja-session', '.ja-lab-panel', '.lm-TabBar-tab[data-session]']) {
     for (const command of menu) {
-      app.contextMenu.addItem({ command, selector, args: { clicked: true } });
+      app.contextMenu.addItem({ command, selector, rank: 1, args: { clicked: true } });
     }
   }
 
@@ -215,11 +227,15 @@ export function addSessionCommands(app: JupyterFrontEnd, context: Context, panel
   });
 }
 
-async function confirm(label: string, body: string): Promise<boolean> {
+function warning(label: string, body: string) {
   const buttons = [Dialog.cancelButton(), Dialog.warnButton({ label })];
-  return (await showDialog({ title: label, body, buttons, defaultButton: 0 })).button.accept;
+  return { title: label, body, buttons, defaultButton: 0 };
 }
 
-async function reporting<T>(what: string, job: () => Promise<T>): Promise<T | void> {
+async function confirm(label: string, body: string): Promise<boolean> {
+  return (await showDialog(warning(label, body))).button.accept;
+}
+
+export async function reporting<T>(what: string, job: () => Promise<T>): Promise<T | void> {
   return job().catch((error: Error) => showErrorMessage(`${what.replace('…', '')} Failed`, error));
 }

@@ -26,6 +26,7 @@ export const Command = {
   open: 'jupyter-agents:open',
   openInSidebar: 'jupyter-agents:open-in-sidebar',
   toggleView: 'jupyter-agents:toggle-view',
+  showChanges: 'jupyter-agents:show-changes',
   find: 'jupyter-agents:find',
   rename: 'jupyter-agents:rename',
   stop: 'jupyter-agents:stop',
@@ -34,5 +35,9 @@ export const Command = {
   clearHistory: 'jupyter-agents:clear-history',
   delete: 'jupyter-agents:delete',
   openOnPhone: 'jupyter-agents:open-on-phone',
+  chooseAgent: 'jupyter-agents:choose-agent',
+  sendCell: 'jupyter-agents:send-cell',
+  sendSelection: 'jupyter-agents:send-selection',
+  sendError: 'jupyter-agents:send-error',
   showSessions: 'jupyter-agents:show-sessions'
 } as const;

@@ -9,12 +9,15 @@ import {
 import { ICommandPalette } from '@jupyterlab/apputils';
 import { IDefaultFileBrowser } from '@jupyterlab/filebrowser';
 import { ILauncher } from '@jupyterlab/launcher';
+import { INotebookTracker } from '@jupyterlab/notebook';
 import { IRenderMimeRegistry } from '@jupyterlab/rendermime';
 import { ISettingRegistry } from '@jupyterlab/settingregistry';
 
 import { connectWhileAttended, reportPresence, Store } from '../api';
 import { addSessionCommands, addStartCommands } from './commands';
 import { Command, type Context, type Preferences } from './context';
+import { addNotebookCommands } from './notebook/commands';
+import { followNotebooks } from './notebook/follower';
 import { notifyOfWaiting } from './notifications';
 import { offerAgents } from './offers';
 import { outputRenderer } from './output';
@@ -26,7 +29,14 @@ const plugin: JupyterFrontEndPlugin<void> = {
   description: 'Run coding agents from Jupyter, and keep them running.',
   autoStart: true,
   requires: [ISettingRegistry, IRenderMimeRegistry],
-  optional: [ILabShell, ILayoutRestorer, ILauncher, ICommandPalette, IDefaultFileBrowser],
+  optional: [
+    ILabShell,
+    ILayoutRestorer,
+    ILauncher,
+    ICommandPalette,
+    IDefaultFileBrowser,
+    INotebookTracker
+  ],
   activate
 };
 
@@ -38,7 +48,8 @@ async function activate(
   restorer: ILayoutRestorer | null,
   launcher: ILauncher | null,
   palette: ICommandPalette | null,
-  browser: IDefaultFileBrowser | null
+  browser: IDefaultFileBrowser | null,
+  notebooks: INotebookTracker | null
 ): Promise<void> {
   const { commands, shell } = app;
   const store = new Store(app.serviceManager.serverSettings);
@@ -51,8 +62,12 @@ async function activate(
   rendermime.addFactory(outputRenderer(context), 0);
   addStartCommands(app, context, panels, () => browser?.model.path ?? '');
   addSessionCommands(app, context, panels);
+  if (notebooks) {
+    addNotebookCommands(app, context, notebooks);
+    followNotebooks(store, notebooks, app.serviceManager.contents);
+  }
   commands.addCommand(Command.showSessions, {
-    label: 'Show Agent Sessions',
+    label: args => (args.isPalette ? 'Show Agent Sessions' : 'Agent Sessions'),
     describedBy: { args: { type: 'object', properties: {} } },
     execute: () => shell.activateById(sidebar.id)
   });

@@ -5,10 +5,12 @@ import { ReactWidget } from '@jupyterlab/ui-components';
 import React from 'react';
 
 import { Markdown, Requests } from '../views/chat';
+import { FileOpener } from '../views/paths';
 import { SessionNotices } from '../views/sessions';
 import { TerminalView } from '../views/terminal';
 import { useStore } from '../views/useStore';
 import { Command, type Context } from './context';
+import { openFile } from './files';
 import { Status } from './Status';
 
 const MIME_TYPE = 'application/vnd.jupyter-agents.session+json';
@@ -41,8 +43,15 @@ class Output extends ReactWidget implements IRenderMime.IRenderer {
 
   render(): JSX.Element | null {
     if (!this.bundle) return null;
-    const { id, view, text, live } = this.bundle;
-    const sessionId = `${id}`;
+    const sessionId = `${this.bundle.id}`;
+    return (
+      <FileOpener.Provider value={place => void openFile(this.context, sessionId, place)}>
+        {this.draw(sessionId, this.bundle)}
+      </FileOpener.Provider>
+    );
+  }
+
+  private draw(sessionId: string, { view, text, live }: Bundle): JSX.Element {
     if (view !== 'turn')
       return <LivePane key={sessionId} {...this.context} sessionId={sessionId} />;
     return (

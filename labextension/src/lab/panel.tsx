@@ -13,17 +13,21 @@ import { Signal } from '@lumino/signaling';
 import React, { createRef } from 'react';
 
 import { hasEnded, needsYou, type Session } from '../api';
+import { ChangesView } from '../views/changes';
 import { ChatView } from '../views/chat';
+import { FileOpener, type OpenFile } from '../views/paths';
 import { SessionNotices } from '../views/sessions';
 import { TerminalView, type TerminalHandle } from '../views/terminal';
 import { Command, type Context } from './context';
+import { openFile } from './files';
 import { agentIcon } from './icons';
 import { Status } from './Status';
 
-export type View = 'terminal' | 'chat';
+export type View = 'terminal' | 'chat' | 'changes';
 
 export class SessionBody extends ReactWidget {
   private readonly terminal = createRef<TerminalHandle>();
+  private readonly openFile: OpenFile = place => void openFile(this.context, this.sessionId, place);
   readonly viewChanged = new Signal<this, void>(this);
 
   constructor(
@@ -46,7 +50,7 @@ export class SessionBody extends ReactWidget {
   /** Until one is chosen, the view that had control when the session was first seen. */
   get view(): View | undefined {
     if (this.session) this.chosen ??= this.session.mode === 'remote' ? 'chat' : 'terminal';
-    return this.session && !this.hasChat ? 'terminal' : this.chosen;
+    return this.session && !this.hasChat && this.chosen === 'chat' ? 'terminal' : this.chosen;
   }
 
   showView(view: View): void {
@@ -68,21 +72,24 @@ export class SessionBody extends ReactWidget {
   private passFocusOn(): void {
     if (document.activeElement !== this.node) return;
     if (this.view === 'chat') this.node.querySelector<HTMLElement>('.ja-chat textarea')?.focus();
-    else this.terminal.current?.focus();
+    else if (this.view !== 'changes') this.terminal.current?.focus();
   }
 
   render(): JSX.Element {
     const { store, preferences } = this.context;
     const shared = { store, sessionId: this.sessionId };
     const chatting = this.view === 'chat' && this.session;
+    const reviewing = this.view === 'changes';
     return (
-      <>
+      <FileOpener.Provider value={this.openFile}>
         {chatting ? (
           <ChatView {...shared} onShowTerminal={() => this.showView('terminal')} />
+        ) : reviewing ? (
+          <ChangesView {...shared} />
         ) : (
           <SessionNotices {...shared} />
         )}
-        <div className="ja-lab-terminal" hidden={!!chatting || !this.session}>
+        <div className="ja-lab-terminal" hidden={!!chatting || reviewing || !this.session}>
           <TerminalView
             ref={this.terminal}
             {...shared}
@@ -92,7 +99,7 @@ export class SessionBody extends ReactWidget {
         </div>
         {/* React calls a new ref function after each render. */}
         <span hidden ref={node => node && this.passFocusOn()} />
-      </>
+      </FileOpener.Provider>
     );
   }
 }
@@ -107,7 +114,9 @@ export class SessionPanel extends MainAreaWidget<SessionBody> {
     readonly side: boolean,
     view?: View
   ) {
-    super({ content: new SessionBody(context, sessionId, view) });
+    // Lab's usual toolbar would hide the title and Close for lack of room. Ours shortens the title.
+    const toolbar = side ? new Toolbar() : undefined;
+    super({ content: new SessionBody(context, sessionId, view), toolbar });
     this.id = `jupyter-agents-${side ? 'side' : 'main'}-${sessionId}`;
     this.addClass('ja-lab-panel');
     this.toggleClass('ja-lab-side', side);
@@ -161,9 +170,10 @@ function Views({ body }: { body: SessionBody }): JSX.Element {
     </button>
   );
   return (
-    <div className="ja-lab-views" role="group" aria-label="View" hidden={!body.hasChat}>
+    <div className="ja-lab-views" role="group" aria-label="View">
       {button('terminal', 'Terminal')}
-      {button('chat', 'Chat')}
+      {body.hasChat && button('chat', 'Chat')}
+      {button('changes', 'Changes')}
     </div>
   );
 }

@@ -1,4 +1,4 @@
-import React, { useSyncExternalStore } from 'react';
+import React, { useMemo, useSyncExternalStore } from 'react';
 
 import { needsYou, type Session, type Store } from '../../api';
 import { SessionNotices } from '../sessions';
@@ -6,6 +6,7 @@ import { useStore } from '../useStore';
 import { Composer } from './Composer';
 import { Controls } from './Controls';
 import { conversationOf } from './conversation';
+import { FigureSource } from './Figures';
 import { KeyedTerminal } from './KeyedTerminal';
 import { Requests } from './Requests';
 import { Transcript } from './Transcript';
@@ -27,10 +28,14 @@ export interface ChatProps {
 export function ChatView(props: ChatProps): JSX.Element {
   const session = useStore(props.store, state => state.sessions.get(props.sessionId));
   const listed = useStore(props.store, state => state.listed);
+  const { store, sessionId } = props;
+  const source = useMemo(() => ({ store, sessionId }), [store, sessionId]);
   return (
     <div className="ja-chat" data-state={session?.state}>
       {session?.capabilities.includes('chat') ? (
-        <Chat key={session.id} {...props} session={session} />
+        <FigureSource.Provider value={source}>
+          <Chat key={session.id} {...props} session={session} />
+        </FigureSource.Provider>
       ) : (
         <p className="ja-faint">
           {session

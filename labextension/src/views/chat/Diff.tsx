@@ -2,6 +2,7 @@ import { diffLines } from 'diff';
 import React, { useMemo, useState } from 'react';
 
 import type { Edit } from '../../api';
+import { FileLink } from './FileLink';
 import { reveal } from './reveal';
 
 const CONTEXT_LINES = 3;
@@ -23,7 +24,9 @@ export function Diff({ edit }: { edit: Edit }): JSX.Element {
   return (
     <div className="ja-diff">
       <div className="ja-diff-bar">
-        <span className="ja-diff-path">{reveal(edit.path)}</span>
+        <span className="ja-diff-path">
+          <FileLink place={{ path: edit.path }}>{reveal(edit.path)}</FileLink>
+        </span>
         <span data-kind="added">+{count('added')}</span>
         <span data-kind="removed">−{count('removed')}</span>
       </div>

@@ -1,6 +1,7 @@
 import React, { memo, useState, type ReactNode } from 'react';
 
 import type { Item } from '../../api';
+import { Figures } from './Figures';
 import { Icon } from './Icon';
 import { LongText } from './LongText';
 import { Markdown } from './Markdown';
@@ -9,6 +10,8 @@ import { ToolInput } from './ToolInput';
 
 // eslint-disable-next-line no-control-regex
 const COLOUR_CODES = /\x1b\[[\d;]*m/g;
+// An agent is given an attachment by its path in the store. The sender knows it by its name.
+const ATTACHMENT = /(?<!\S)@?\/\S+\/attachments\/[\da-f]{12}\/([^\s/]+)/g;
 const TOOL_STATES = { running: 'Running', done: 'Done', failed: 'Failed' };
 const GIST_LENGTH = 200;
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
@@ -34,6 +37,7 @@ export const ItemView = memo(function ItemView(props: Props) {
     >
       {showsTime && <time dateTime={item.time}>{TIME.format(Date.parse(item.time))}</time>}
       <Content {...props} />
+      {item.output && <Figures output={item.output} />}
     </div>
   );
 });
@@ -42,7 +46,7 @@ function Content(props: Props): JSX.Element {
   const { item } = props;
   switch (item.kind) {
     case 'user':
-      return <LongText className="ja-bubble" text={item.text} />;
+      return <LongText className="ja-bubble" text={item.text.replace(ATTACHMENT, '📎\u00a0$1')} />;
     case 'assistant':
       return <Markdown text={item.text} />;
     case 'thinking':

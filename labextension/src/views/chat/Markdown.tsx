@@ -5,7 +5,9 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import React, { memo, useMemo, type ReactNode } from 'react';
 
+import { asPlace, FileOpener } from '../paths';
 import { Code } from './Code';
+import { FileLink, WithFileLinks } from './FileLink';
 import { LongText } from './LongText';
 import { isTame } from './tame';
 
@@ -74,7 +76,11 @@ function draw(token: MarkedToken): ReactNode {
     case 'del':
       return React.createElement(token.type, null, drawAll(token.tokens));
     case 'codespan':
-      return <code>{token.text}</code>;
+      return (
+        <code>
+          <FileLink place={asPlace(token.text)}>{token.text}</FileLink>
+        </code>
+      );
     case 'link':
       return <Link address={token.href}>{drawAll(token.tokens)}</Link>;
     case 'image':
@@ -82,20 +88,30 @@ function draw(token: MarkedToken): ReactNode {
     case 'html':
       return token.block ? <p className="ja-plain">{token.text.trimEnd()}</p> : token.text;
     case 'text':
-      return token.tokens ? drawAll(token.tokens) : decodeEntities(token.text);
+      return token.tokens ? (
+        drawAll(token.tokens)
+      ) : (
+        <WithFileLinks text={decodeEntities(token.text)} />
+      );
     default:
       return token.text;
   }
 }
 
 function Link({ address, children }: { address: string; children: ReactNode }): JSX.Element {
+  // A link's text may itself read as a path.
+  const plain = <FileOpener.Provider value={undefined}>{children}</FileOpener.Provider>;
   // A relative address would be a request to Jupyter, made with the user's login.
   if (!/^(https?:\/\/|mailto:)/i.test(address)) {
-    return <span title={address}>{children}</span>;
+    return (
+      <FileLink place={asPlace(address)}>
+        <span title={address}>{plain}</span>
+      </FileLink>
+    );
   }
   return (
     <a href={address} title={address} target="_blank" rel="noopener noreferrer">
-      {children}
+      {plain}
     </a>
   );
 }

@@ -1,7 +1,15 @@
-import React, { forwardRef, useEffect, useImperativeHandle, useRef, useState } from 'react';
+import React, {
+  forwardRef,
+  useContext,
+  useEffect,
+  useImperativeHandle,
+  useRef,
+  useState
+} from 'react';
 
 import { at, type Store } from '../../api';
 import { IconButton } from '../chat/Icon';
+import { FileOpener } from '../paths';
 import { TROUBLE } from '../sessions/describe';
 import { useStore } from '../useStore';
 import { copy } from './clipboard';
@@ -38,6 +46,7 @@ export const TerminalView = forwardRef<TerminalHandle, TerminalProps>(function V
   const node = useRef<HTMLDivElement>(null);
   const latest = useRef(props);
   latest.current = props;
+  const openFile = useRef(useContext(FileOpener));
   const wantsFocus = useRef(false);
   const [pane, setPane] = useState<Pane>();
   const [feed, setFeed] = useState<FeedState>('connecting');
@@ -60,6 +69,7 @@ export const TerminalView = forwardRef<TerminalHandle, TerminalProps>(function V
         if (gone) return;
         made = new Pane(node.current!, {
           mapKeys: keys => latest.current.mapKeys?.(keys) ?? keys,
+          openFile: openFile.current,
           onState: setFeed,
           onError: setError,
           onCopyOffer: setOffer,

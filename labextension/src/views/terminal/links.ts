@@ -1,16 +1,18 @@
 /**
- * Clickable addresses. Agents break a long one, such as a login URL, with line ends of their own,
+ * Clickable addresses and paths. Agents break a long one, such as a login URL, with line ends of their own,
  * so a row that is full counts as continued whether or not the terminal wrapped it.
  */
 
 import type { IBufferCellPosition, ILink, Terminal } from '@xterm/xterm';
+
+import { findPlaces, type OpenFile } from '../paths';
 
 const ADDRESS = /https?:\/\/[^\s"'`<>│]*[^\s"'`<>│.,;:!?]/g;
 const MAX_ROWS = 60;
 // How many blank columns an agent may keep at the right of a full row.
 const MARGIN = 2;
 
-export function makeLinks(xterm: Terminal, node: HTMLElement): void {
+export function makeLinks(xterm: Terminal, node: HTMLElement, openFile?: OpenFile): void {
   const behaviour = {
     activate: (_: MouseEvent, url: string) => void window.open(url, '_blank', 'noopener'),
     // The text of a program's own link (OSC 8) can be anything.
@@ -26,6 +28,10 @@ export function makeLinks(xterm: Terminal, node: HTMLElement): void {
         const range = { start: cells[match.index]!, end: cells[match.index + url.length - 1]! };
         return { text: url, range, ...behaviour };
       });
+      for (const { start, text: name, place } of openFile ? findPlaces(text) : []) {
+        const range = { start: cells[start]!, end: cells[start + name.length - 1]! };
+        links.push({ text: name, range, activate: () => openFile?.(place) });
+      }
       give(links.filter(({ range }) => range.start.y <= y && y <= range.end.y));
     }
   });

@@ -5,6 +5,7 @@ import { SearchAddon } from '@xterm/addon-search';
 import { Terminal } from '@xterm/xterm';
 
 import { MAX_INPUT_BYTES, MAX_SIZE } from '../../api';
+import type { OpenFile } from '../paths';
 import { shareClipboard } from './clipboard';
 import { Feed, type FeedListener } from './feed';
 import { routeKeys } from './keys';
@@ -27,6 +28,7 @@ const MATCH_COLOURS = {
 export interface PaneListener extends FeedListener {
   mapKeys(keys: string): string;
   onFind(): void;
+  openFile?: OpenFile;
   onMatches(matches: { resultIndex: number; resultCount: number }): void;
   onCopyOffer(text: string): void;
   /** Whether the terminal is at another size than the one that would fill this pane. */
@@ -67,9 +69,9 @@ export class Pane {
     adoptModelWidths(xterm);
     xterm.options = readLook(node);
     xterm.open(node);
-    routeKeys(xterm, node, listener.onFind);
+    routeKeys(xterm, node, listener.onFind, this.life.signal);
     shareClipboard(xterm, node, listener.onCopyOffer);
-    makeLinks(xterm, node);
+    makeLinks(xterm, node, listener.openFile);
     scrollByTouch(xterm, node);
     watchLook(() => this.restyle(), this.life.signal);
     this.forwardInput();

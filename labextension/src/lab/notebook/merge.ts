@@ -1,0 +1,55 @@
+/** What changed in a notebook's file, cell by cell, and putting only that into the open notebook. */
+
+import type { ICell, INotebookContent } from '@jupyterlab/nbformat';
+import type { INotebookModel } from '@jupyterlab/notebook';
+import { JSONExt, type JSONObject } from '@lumino/coreutils';
+
+type Shared = INotebookModel['sharedModel'];
+
+const idOf = (cell: ICell) => cell.id as string;
+const byId = (cells: ICell[]) => new Map(cells.map(cell => [idOf(cell), cell]));
+
+/** The ids of the cells that were added, removed, changed or moved. */
+export function changedCells(before: ICell[], after: ICell[]): Set<string> {
+  const [was, is] = [byId(before), byId(after)];
+  const changed = new Set([...was.keys()].filter(id => !is.has(id)));
+  const oldOrder = [...was.keys()].filter(id => is.has(id));
+  let stayed = 0;
+  for (const [id, cell] of is) {
+    const old = was.get(id);
+    if (!old || oldOrder[stayed++] !== id || !JSONExt.deepEqual(essence(old), essence(cell))) {
+      changed.add(id);
+    }
+  }
+  return changed;
+}
+
+/** How many of the `changed` cells the user has edited or deleted since `saved`. */
+export function clashes(open: Shared, saved: ICell[], changed: Set<string>): number {
+  const sources = new Map(open.cells.map(cell => [cell.id, cell.getSource()]));
+  return saved.filter(cell => changed.has(idOf(cell)) && sources.get(idOf(cell)) !== cell.source)
+    .length;
+}
+
+/** Every other cell stays as it is, with its edits, and runs on if it is running. */
+export function merge(open: Shared, saved: INotebookContent, file: INotebookContent): void {
+  const changed = changedCells(saved.cells, file.cells);
+  const placeOf = (id: string) => open.cells.findIndex(cell => cell.id === id);
+  for (const place of [...changed].map(placeOf).sort((a, b) => b - a)) {
+    if (place >= 0) open.deleteCell(place);
+  }
+  let next = 0;
+  for (const cell of file.cells) {
+    if (changed.has(idOf(cell))) open.insertCell(next, cell);
+    next = placeOf(idOf(cell)) + 1 || next;
+  }
+  if (!JSONExt.deepEqual(saved.metadata, file.metadata)) open.setMetadata(file.metadata);
+}
+
+/** Without what differs between a file and the same notebook in Lab. */
+function essence(cell: ICell): JSONObject {
+  const copy = JSON.parse(JSON.stringify(cell));
+  delete copy.metadata?.trusted;
+  if (!Object.keys(copy.attachments ?? {}).length) delete copy.attachments;
+  return copy;
+}
