@@ -64,7 +64,7 @@ def execute(args: Namespace, face: Face) -> int:
     if args.agent is None and args.worktree:  # As in `run --worktree AGENT`.
         args.agent, args.worktree = args.worktree, ""
     if args.agent is None:
-        raise InvalidError(f"Name the AGENT to run. `{face.program} doctor` lists them.")
+        raise InvalidError(f"Name the AGENT to run. See `{face.program} run --help`.")
     # An option is a field of Start by having its name.
     given = {name: value for name, value in vars(args).items() if name in Start.__struct_fields__}
     fields = face.size() | given | {"args": args.words, "env": dict(args.env)}

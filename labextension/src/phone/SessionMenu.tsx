@@ -1,8 +1,9 @@
-import React, { useLayoutEffect, useRef, type FormEvent } from 'react';
+import React, { useEffect, useLayoutEffect, useRef, useState, type FormEvent } from 'react';
 
 import { hasEnded, type Session, type Store } from '../api';
 import { IconButton } from '../views/chat/Icon';
 import { useAction } from '../views/chat/useAction';
+import { lossOfStopping } from '../views/sessions';
 import { goBack } from './route';
 
 interface Props {
@@ -21,6 +22,12 @@ export function SessionMenu({ store: { rest }, session, onClose }: Props): JSX.E
     sheet.current!.showModal();
   }, []);
 
+  const [opened] = useState(session);
+  const [work, setWork] = useState<string | null>(null);
+  const [discard, setDiscard] = useState(false);
+  // If git cannot tell, no choice is offered, and the worktree is kept.
+  useEffect(() => void rest.unsavedWork(opened).then(setWork, console.warn), [rest, opened]);
+
   const close = () => sheet.current?.close();
   const run = (job: () => Promise<unknown>) => void action.run(() => job().then(close));
 
@@ -29,9 +36,16 @@ export function SessionMenu({ store: { rest }, session, onClose }: Props): JSX.E
     run(() => rest.change(id, { title: title.current!.value.trim() || session.title }));
   }
 
+  function stop(): void {
+    const loss = lossOfStopping(session);
+    if (!loss || confirm(loss)) run(() => rest.stop(id));
+  }
+
   function remove(): void {
-    if (confirm(`Delete “${session.title}” and its history?`))
-      run(() => rest.delete(id).then(goBack));
+    const fate = discard ? 'is discarded for good' : `stays at ${session.worktree?.path}`;
+    const worktree = work ? ` Its worktree, with ${work}, ${fate}.` : '';
+    if (confirm(`Delete “${session.title}” and its history?${worktree}`))
+      run(() => rest.delete(id, discard).then(goBack));
   }
 
   return (
@@ -62,13 +76,19 @@ export function SessionMenu({ store: { rest }, session, onClose }: Props): JSX.E
             Resume the session
           </button>
         ) : (
-          <button className="ja-button" onClick={() => run(() => rest.stop(id))}>
+          <button className="ja-button" onClick={stop}>
             Stop the session
           </button>
         )}
         <button className="ja-button ja-danger" onClick={remove}>
           Delete
         </button>
+        {work && (
+          <label className="ja-check">
+            <input type="checkbox" onChange={event => setDiscard(event.target.checked)} />
+            On deleting, also discard its worktree, with {work}
+          </label>
+        )}
         {action.error && (
           <p className="ja-error" role="alert">
             {action.error}

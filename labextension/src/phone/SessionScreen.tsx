@@ -1,6 +1,7 @@
 import React, { useEffect, useState } from 'react';
 
 import { needsYou, type Store } from '../api';
+import { ChangesView } from '../views/changes';
 import { ChatView } from '../views/chat';
 import { Icon, IconButton } from '../views/chat/Icon';
 import { KeyedTerminal } from '../views/chat/KeyedTerminal';
@@ -8,7 +9,7 @@ import { describe, SessionNotices, tone } from '../views/sessions';
 import { place } from '../views/sessions/describe';
 import { useStore } from '../views/useStore';
 import { clearNotifications } from './push';
-import { goBack, replace, type Route } from './route';
+import { go, goBack, replace, type Route } from './route';
 import { Screen } from './Screen';
 import { SessionMenu } from './SessionMenu';
 import { useMarkSeen } from './unread';
@@ -41,6 +42,8 @@ export function SessionScreen({
   const hasChat = session.capabilities.includes('chat');
   const hasBoth = hasChat && session.capabilities.includes('terminal');
   const inChat = hasChat && route.view !== 'terminal';
+  const reviewing = route.view === 'changes';
+  const review = () => go({ session: id, view: 'changes' });
   const toggle = () => replace({ session: id, view: inChat ? 'terminal' : undefined });
   return (
     <Screen
@@ -63,19 +66,24 @@ export function SessionScreen({
         </button>
       }
       actions={
-        <>
-          {hasBoth && (
-            <IconButton
-              icon={inChat ? 'terminal' : 'chat'}
-              label={inChat ? 'Show the terminal' : 'Show the chat'}
-              onClick={toggle}
-            />
-          )}
-          <IconButton icon="more" label="Session menu" onClick={() => setMenuOpen(true)} />
-        </>
+        !reviewing && (
+          <>
+            <IconButton icon="changes" label="Show the changes" onClick={review} />
+            {hasBoth && (
+              <IconButton
+                icon={inChat ? 'terminal' : 'chat'}
+                label={inChat ? 'Show the terminal' : 'Show the chat'}
+                onClick={toggle}
+              />
+            )}
+            <IconButton icon="more" label="Session menu" onClick={() => setMenuOpen(true)} />
+          </>
+        )
       }
     >
-      {inChat ? (
+      {reviewing ? (
+        <ChangesView store={store} sessionId={id} />
+      ) : inChat ? (
         <ChatView
           store={store}
           sessionId={id}

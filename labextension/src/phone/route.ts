@@ -6,7 +6,7 @@ export const HOME = new URL('.', location.href);
 
 export interface Route {
   session?: string;
-  /** Of a session: `terminal`. Otherwise: `new`, `search` or `notifications`. */
+  /** Of a session: `terminal` or `changes`. Otherwise: `new`, `search` or `notifications`. */
   view?: string;
   /** The index of an item to open at. */
   item?: string;

@@ -3,6 +3,7 @@ import React from 'react';
 const STROKES = {
   back: 'M15 5l-7 7 7 7',
   bell: 'M5 17h14l-1.5-2.5V10a5.5 5.5 0 0 0-11 0v4.5zM10 20.5h4',
+  changes: 'M12 4v10M7 9h10M7 19h10',
   chat: 'M4 5h16v11H10l-4 4v-4H4z',
   check: 'M5 12.5l4.5 4.5L19 7.5',
   chevron: 'M9 6l6 6-6 6',
@@ -12,6 +13,7 @@ const STROKES = {
   folder: 'M3 6h6l2 2.5h10V19H3z',
   more: 'M11.5 5h1v1h-1zM11.5 11.5h1v1h-1zM11.5 18h1v1h-1z',
   plus: 'M12 5v14M5 12h14',
+  refresh: 'M19 12a7 7 0 1 1-2.5-5.4L19 9M19 4v5h-5',
   search: 'M4 10.5a6.5 6.5 0 1 0 13 0a6.5 6.5 0 1 0-13 0M15.5 15.5L20 20',
   stop: 'M7 7h10v10H7z',
   terminal: 'M5 7l5 5-5 5M13 17h6',

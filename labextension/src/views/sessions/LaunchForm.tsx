@@ -16,6 +16,7 @@ import { Field, VERBATIM } from './fields';
 import { FolderField } from './FolderField';
 import { useFetched } from './useFetched';
 import { splitWords } from './words';
+import { WorktreeFields } from './WorktreeFields';
 
 const OPTION = 'option:';
 
@@ -87,20 +88,23 @@ export function LaunchForm({ store, onStarted, ...given }: LaunchFormProps): JSX
       </Field>
       {trouble && <p className="ja-launch-error">{trouble}</p>}
       <FolderField {...place} path={cwd} onChange={setCwd} />
+      <WorktreeFields />
       {spec?.capabilities.includes('chat') && (
         <Field label="First message">
           {id => <textarea id={id} name="prompt" rows={3} placeholder="Optional" />}
         </Field>
       )}
       {spec && <AgentFields key={spec.name} {...place} spec={spec} cwd={cwd.trim()} />}
-      {starting.error && (
-        <p className="ja-launch-error" role="alert">
-          {starting.error}
-        </p>
-      )}
-      <button type="submit" disabled={starting.busy || !spec?.available}>
-        {starting.busy ? 'Starting…' : 'Start'}
-      </button>
+      <div className="ja-launch-end">
+        {starting.error && (
+          <p className="ja-launch-error" role="alert">
+            {starting.error}
+          </p>
+        )}
+        <button type="submit" disabled={starting.busy || !spec?.available}>
+          {starting.busy ? 'Starting…' : 'Start'}
+        </button>
+      </div>
     </form>
   );
 }
@@ -116,6 +120,7 @@ function read(form: FormData): Omit<Start, 'agent'> {
     permission_mode: text('permission_mode'),
     conversation_id: text('conversation_id'),
     prompt: text('prompt'),
+    worktree: form.has('worktree') ? { branch: text('branch'), base: text('base') } : undefined,
     provider_options: Object.fromEntries(
       options.map(name => [name.slice(OPTION.length), text(name)!])
     )
@@ -162,7 +167,7 @@ function ProviderFields({ store, provider, onChange }: ProviderProps): JSX.Eleme
       </Field>
       <div key={provider?.name} className="ja-launch-options">
         {Object.entries(provider?.options ?? {}).map(([name, preset]) => (
-          <Field key={name} label={name}>
+          <Field key={name} label={name.replace('gpu', 'GPU')}>
             {id => <input id={id} name={OPTION + name} placeholder={preset} {...VERBATIM} />}
           </Field>
         ))}
