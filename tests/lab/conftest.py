@@ -42,10 +42,15 @@ async def shared_lab(browser, lab_server):
         yield lab
 
 
-@pytest.fixture
-def lab(shared_lab, lab_server):
-    """Each `load` gives a new workspace. For a clock or init scripts, use a `lab_page` instead."""
+@pytest.fixture(autouse=True)
+def no_session_is_left(lab_server):
+    yield
     for session in lab_server.api("GET", "sessions"):
         lab_server.api("DELETE", f"sessions/{session['id']}")
+
+
+@pytest.fixture
+def lab(shared_lab):
+    """Each `load` gives a new workspace. For a clock or init scripts, use a `lab_page` instead."""
     yield shared_lab
     shared_lab.check_errors()

@@ -1,5 +1,6 @@
 """Sockets that die or should close, and the ways to other pages."""
 
+import re
 from contextlib import closing
 from pathlib import Path
 
@@ -43,6 +44,8 @@ async def test_a_page_across_a_network_pauses_comes_back_and_has_a_code(browser,
         page.on("websocket", lambda socket: "/api/agents/" in socket.url and sockets.append(socket))
         await page.clock.install()
         await lab.load(origin=origin)
+        # Left unanswered, Lab's own polls never fail, and so open no dialog that takes the focus.
+        await page.route(re.compile("/api/(kernel|sessions|terminals)"), lambda route: None)
         pane = await lab.open(probe.id)
         await probe.print("\x1b[?1004hstart\r\n")
         await pane.shows("start")

@@ -223,6 +223,7 @@ async def test_the_composer(phone, model):
 
     await phone.tap("Send")
     await expect(phone.items("assistant")).to_contain_text("日本")
+    await expect(phone.items("user")).to_have_text(f"say: 日本 📎 {PICTURE.name}")
     await expect(phone.field).to_have_value("")
     assert base64.b64encode(PICTURE.read_bytes()).decode() in json.dumps(model.requests[-1])
 

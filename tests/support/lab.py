@@ -7,7 +7,6 @@ import uuid
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-import psutil
 from playwright.async_api import expect
 
 from tests.support.server import fetch
@@ -96,7 +95,7 @@ class Probe:
 
     async def print(self, text):
         await until(self._keys.exists)
-        tty = os.open(psutil.Process(self.session["pid"]).terminal(), os.O_WRONLY | os.O_NOCTTY)
+        tty = os.open(f"/proc/{self.session['pid']}/fd/0", os.O_WRONLY | os.O_NOCTTY)
         with os.fdopen(tty, "wb") as terminal:
             terminal.write(text.encode())
 

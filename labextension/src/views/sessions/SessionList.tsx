@@ -22,7 +22,7 @@ export function SessionList(props: SessionListProps): JSX.Element | null {
   if (!ordered.length) {
     return listed ? (
       <p className="ja-sessions-empty">
-        <b>No sessions yet.</b> One that you start goes on running when you close this page.
+        <b>No sessions yet.</b> Agents that you start keep running after you close this page.
       </p>
     ) : null;
   }
@@ -61,7 +61,7 @@ export function SessionList(props: SessionListProps): JSX.Element | null {
             </span>
             <span className="ja-session-about">{about(session)}</span>
             <time dateTime={session.last_activity}>{ago(session.last_activity, now)}</time>
-            <span className="ja-session-line">{describeJob(session, now)}</span>
+            <span className="ja-session-job">{describeJob(session, now)}</span>
             <span className="ja-session-line">{line(session)}</span>
           </button>
           {actions && <div className="ja-session-actions">{actions(session)}</div>}

@@ -6,7 +6,12 @@ const MAC = /Mac|iPhone|iPad/.test(navigator.userAgent);
 // What Alt+Enter sends. Agents take it as a new line, and a shell runs nothing for it.
 const NEW_LINE = '\x1b\r';
 
-export function routeKeys(xterm: Terminal, node: HTMLElement, onFind: () => void): void {
+export function routeKeys(
+  xterm: Terminal,
+  node: HTMLElement,
+  onFind: () => void,
+  signal: AbortSignal
+): void {
   xterm.attachCustomKeyEventHandler(event => {
     const key = event.key.toLowerCase();
     const command = (MAC ? event.metaKey : event.ctrlKey) && !event.altKey;
@@ -24,6 +29,12 @@ export function routeKeys(xterm: Terminal, node: HTMLElement, onFind: () => void
     return !isForPage(event);
   });
   node.addEventListener('keydown', event => isForPage(event) || event.stopPropagation());
+  // Notebook 7 looks for its shortcuts before a key comes to its target, unless this mark is there.
+  window.addEventListener(
+    'keydown',
+    event => node.toggleAttribute('data-lm-suppress-shortcuts', !isForPage(event)),
+    { capture: true, signal }
+  );
 }
 
 /** A terminal cannot express these, and they are the keyboard's way out of the pane. */
