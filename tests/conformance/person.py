@@ -23,7 +23,7 @@ class Kind(NamedTuple):
     # On its screen when it is ready for keys, and while it asks to run a command.
     prompt: str = ""
     dialog: str = ""
-    # A model to change to, and a permission mode that is narrower than the fixture's or as narrow.
+    # A model to change to, and a permission mode in which it still asks to run a command.
     model: str = "second"
     permission_mode: str | None = None
 
@@ -31,7 +31,7 @@ class Kind(NamedTuple):
 CLAUDE = Kind("claude", "claude", "❯", "Do you want to proceed?", "claude-haiku-4-5", "plan")
 CODEX = Kind("codex", "codex", "default ·", "Yes, proceed", permission_mode="read-only")
 OPENCODE = Kind("opencode", "opencode", "ctrl+p", "Allow once", "scripted/second", "plan")
-GEMINI = Kind("gemini", "gemini", "Type your message", "Allow once", permission_mode="plan")
+GEMINI = Kind("gemini", "gemini", "Type your message", "Allow once", permission_mode="autoEdit")
 # Known to us by its settings alone.
 ANY_ACP = Kind("other", "opencode", model="scripted/second", permission_mode="plan")
 PROFILES = {"other": {"adapter": "acp", "command": ["opencode", "acp"]}}

@@ -55,14 +55,14 @@ async def test_a_session_at_the_terminal(person):
 
     await person.switch("local")
     await person.screen_shows("say: away")
-    await person.types("say: back")
-    await person.reads("back")
+    await person.types("say: returned")
+    await person.reads("returned")
     await person.turn_ends()
-    assert person.model_heard("say: typed", "say: away", "say: back")
+    assert person.model_heard("say: typed", "say: away", "say: returned")
     await survives_its_host(person)
     await person.sees(conversation_id=first.conversation_id)
-    said = await person.texts("user")
-    assert len(said) == len(set(said))
+    messages = await person.texts("user")
+    assert len(messages) == len(set(messages))
     await person.stops_cleanly()
 
     [past] = await person.client.past_conversations(person.kind.name, None)
@@ -181,23 +181,28 @@ async def survives_its_own_death(person):
     assert (await person.sees(state="exited")).exit_code
     assert (await person.items())[-1].kind == "notice"
     assert not await person.client.requests(person.id)
-    await comes_back(person, "say: changed")
+    await comes_back(person, await said(person), "say: changed")
     assert not person.made("orphaned")
 
 
 async def survives_its_host(person):
     await person.chats("before the crash")
+    shown = await said(person)
     await person.kill_host()
-    await comes_back(person, "say: typed")
+    await comes_back(person, shown, "say: typed")
 
 
-async def comes_back(person, remembered):
-    async def said():
-        return [(item.kind, item.text) for item in await person.items() if item.kind != "notice"]
+async def said(person):
+    return [(item.kind, item.text) for item in await person.items() if item.kind != "notice"]
 
-    before = await said()
+
+async def comes_back(person, shown, remembered):
+    """The store may lack the last of what was `shown`, and the agent's own log may make that up."""
+    stored = await said(person)
     await person.client.resume(person.id)
     await person.chats("after the crash")
     assert person.model_heard(remembered)
-    new = [("user", "say: after the crash"), ("assistant", "after the crash")]
-    assert await said() == before + new
+    *kept, asked, answered = await said(person)
+    assert (asked, answered) == (("user", "say: after the crash"), ("assistant", "after the crash"))
+    assert kept == shown[: len(kept)]
+    assert len(kept) >= len(stored)

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.agents import DUMMY_KEY, PROGRAMS
 from tests.support.scripted_anthropic import ScriptedAnthropic
-
-DUMMY_KEY = "not-a-key-for-the-scripted-model"
 
 
 def bundled_claude():
@@ -43,7 +42,8 @@ def install_claude(sandbox):
     model = ScriptedAnthropic()
     sandbox.env.update(prepare_claude(sandbox.home / ".claude", model.url, [sandbox.work]))
     # First on the PATH, so that no other copy on the machine is ever run.
-    (sandbox.bin / "claude").symlink_to(bundled_claude())
+    latest = PROGRAMS / "claude"  # only under `make test-latest`
+    (sandbox.bin / "claude").symlink_to(latest if latest.exists() else bundled_claude())
     return model
 
 
