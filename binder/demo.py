@@ -29,12 +29,14 @@ HARMLESS_VARIABLES = ("PATH", "SHELL", "TERM", "LANG", "LC_ALL", "TZ", "USER", "
 
 
 @contextmanager
-def demo_user(inherited: Mapping[str, str]) -> Iterator[tuple[dict[str, str], Path]]:
+def demo_user(
+    inherited: Mapping[str, str], pace: float = SECONDS_A_WORD
+) -> Iterator[tuple[dict[str, str], Path]]:
     """An environment, and a folder with the notebooks. Its agents are stopped at the end."""
     # Not TMPDIR, which may be too long for a socket's address.
     with (
         tempfile.TemporaryDirectory(prefix="agents-demo-", dir="/tmp") as temporary,
-        closing(ScriptedAnthropic(pace=SECONDS_A_WORD)) as model,
+        closing(ScriptedAnthropic(pace=pace)) as model,
     ):
         home = Path(temporary).resolve()
         work, config = home / "tour", home / ".jupyter"

@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture
 def demo(sandbox):
-    with demo_user(sandbox.env) as (env, work):
+    with demo_user(sandbox.env, pace=0) as (env, work):
         yield env, work
 
 
