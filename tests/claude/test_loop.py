@@ -57,6 +57,7 @@ async def test_context_and_settings_cross_both_ways(start, claude, client, sandb
     await chat.turn("say: planned")
     assert "haiku" in claude.requests[-1]["model"]
     await client.change(chat.id, Change(model="sonnet"))
+    assert await chat.turn("say: changed") == exchange("changed")
     await chat.has(pid=remote.pid)
     await chat.shows("remote mode")
     await chat.keys("     ")
@@ -76,9 +77,10 @@ async def test_context_and_settings_cross_both_ways(start, claude, client, sandb
 
 async def test_the_restart_handoff(start, claude, client, sandbox):
     sandbox.configure(profiles={"claude": {"handoff": "restart"}})
+    # It is not idle before its first turn is over, though Claude Code says that it is.
     chat = await start(prompt="!touch ran ;; say: one")
-    await chat.reads("assistant: one")
-    await chat.has(mode="local", status="idle")
+    assert (await chat.lines())[-1] == "assistant: one"
+    await chat.has(mode="local")
     assert not (sandbox.work / "ran").exists()
     assert await chat.turn("say: two") == exchange("two")
     await chat.has(mode="remote")
@@ -96,6 +98,25 @@ async def test_the_restart_handoff(start, claude, client, sandbox):
     assert await chat.turn("say: three") == exchange("three")
     assert sum("say: one" in text for text in claude.heard()) == 1
     assert not (sandbox.work / "a").exists()
+
+    # A message waits for the terminal's turn, and makes a switch of the terminal's exit.
+    await client.switch(chat.id, "local")
+    await chat.has(status="idle")
+    await chat.keys("hold: never")
+    await chat.shows("hold: never")
+    await chat.keys("\r")
+    local = await chat.has(status="working")
+    await chat.queue("say: four")
+    await chat.held("takes over")
+    os.kill(local.pid, signal.SIGTERM)
+    await chat.reads("assistant: four")
+
+    # The status screen can end the session.
+    await chat.shows("Ctrl-C twice")
+    await chat.keys("\x03")
+    await chat.shows("Ctrl-C again")
+    await chat.keys("\x03")
+    await chat.has(state="exited")
 
 
 async def test_a_crash_keeps_the_context(start, claude, client, sandbox, mode):

@@ -1,6 +1,8 @@
 """Text is never consent: a message is typed only into the ordinary prompt, and stays text."""
 
 import json
+import os
+import signal
 import sys
 from pathlib import Path
 
@@ -64,6 +66,17 @@ async def test_a_draft_is_neither_sent_nor_lost(start, claude, env):
     lines = [line for line in await chat.lines() if not line.startswith("assistant")]
     assert lines[:4] == ["user: hold: g", "user: say: one", "user: say: two", "user: say: three"]
 
+    # It keeps one stash, so ours would replace the user's.
+    await chat.keys("\x13")
+    await until(chat.screen, lambda screen: "stashed" in screen)
+    await chat.keys("another")
+    await chat.queue("say: four")
+    await chat.held("stashed")
+    await chat.keys("\x15")
+    await chat.reads("assistant: four")
+    assert claude.heard()[-1] == "say: four"
+    await until(chat.screen, lambda screen: "❯ half a thought\n" in screen.replace("\xa0", " "))
+
 
 async def test_messages_wait_for_the_ordinary_prompt(start, claude, client, sandbox):
     chat = await start()
@@ -95,7 +108,7 @@ async def test_messages_wait_for_the_ordinary_prompt(start, claude, client, sand
     await client.cancel(chat.id, (await client.messages(chat.id))[0].id)
 
 
-async def test_a_picker_holds_messages(start, sandbox):
+async def test_a_picker_holds_messages(start, claude, sandbox):
     chat = await start()
     await chat.send("/model")
     await chat.has(status="waiting")
@@ -104,6 +117,25 @@ async def test_a_picker_holds_messages(start, sandbox):
     await chat.keys("\x1b")
     await chat.reads("assistant: after the picker")
     assert "model" not in (sandbox.home / ".claude/settings.json").read_text()
+
+    # What a rewind takes back stays in the transcript, on a branch of its own.
+    await chat.turn("say: forgotten")
+    await chat.send("/rewind")
+    for sign, keys in ("❯ (current)", "\x1b[A"), ("❯ say: forgotten", "\r"), ("1. Restore", "\r"):
+        await until(chat.screen, lambda screen, sign=sign: sign in screen.rpartition("Rewind")[2])
+        await chat.keys(keys)
+    assert "notice: The conversation was rewound to before: say: forgotten" in await chat.turn(
+        "say: instead"
+    )
+    assert "say: forgotten" not in claude.heard()
+
+    # An exit cancels what is still held, and says so.
+    await chat.send("/model")
+    session = await chat.has(status="waiting")
+    await chat.queue("say: too late")
+    os.kill(session.pid, signal.SIGTERM)
+    await chat.has(state="exited")
+    assert "notice: Not sent, because the session ended:\n\nsay: too late" in await chat.lines()
 
 
 async def test_a_dialog_cannot_open_in_mid_delivery(start, claude, client, sandbox):

@@ -225,7 +225,7 @@ class Tui(Driver):
         if self._has_prompt and steady > SILENCE_SECONDS:
             self._offer_live("writes no status file" if self._hooked else "runs no hooks")
         if "live" in self._host.session.capabilities:
-            return "starting", None
+            return "working" if status == "working" else "starting", None
         spinning = self._host.screen.title[:1] not in "✳"
         return status or ("working" if spinning else "idle"), None
 
