@@ -7,6 +7,7 @@ ten times as long to import as this takes to list its tools.
 
 import inspect
 import json
+import os
 import signal
 import sys
 from queue import SimpleQueue
@@ -32,17 +33,32 @@ class Server:
         self._writing = Lock()
 
     def serve(self) -> None:
-        Thread(target=self._work).start()
-        try:
-            for line in sys.stdin.buffer:
-                try:
-                    self._take(json.loads(line))
-                except ValueError as error:
-                    self._reply(None, error={"code": PARSE_ERROR, "message": str(error)})
-        finally:
-            for cancel in [*self._cancels.values()]:
-                cancel.set()
-            self._waiting.put(None)
+        Thread(target=self._read, daemon=True).start()
+        for number, call, cancel in iter(self._waiting.get, None):
+            from .calls import answer
+
+            result = None if cancel.is_set() else answer(call, cancel, *self._where)
+            self._cancels.pop(number, None)
+            if not cancel.is_set():
+                self._reply(number, result=result)
+
+    def end(self) -> None:
+        """An agent that ends must not leave its code running in the kernel."""
+        for cancel in [*self._cancels.values()]:
+            cancel.set()
+        self._waiting.put(None)
+
+    def _read(self) -> None:
+        # Not sys.stdin, whose lock Python wants back at its exit.
+        with os.fdopen(os.dup(0), "rb") as lines:
+            try:
+                for line in lines:
+                    try:
+                        self._take(json.loads(line))
+                    except ValueError as error:
+                        self._reply(None, error={"code": PARSE_ERROR, "message": str(error)})
+            finally:
+                self.end()
 
     def _take(self, message: Any) -> None:
         match message:
@@ -64,15 +80,6 @@ class Server:
             case {"method": method, "id": number}:
                 self._reply(number, error={"code": NO_SUCH_METHOD, "message": f"No {method}."})
 
-    def _work(self) -> None:
-        for number, call, cancel in iter(self._waiting.get, None):
-            from .calls import answer
-
-            result = None if cancel.is_set() else answer(call, cancel, *self._where)
-            self._cancels.pop(number, None)
-            if not cancel.is_set():
-                self._reply(number, result=result)
-
     def _reply(self, number: object, **outcome: object) -> None:
         with self._writing:
             print(json.dumps({"jsonrpc": "2.0", "id": number, **outcome}), flush=True)
@@ -90,7 +97,7 @@ def _describe(tool: type[Tool]) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    # An agent that ends must not leave its code running in the kernel.
+    server = Server(sys.argv[1:])
     for ending in signal.SIGTERM, signal.SIGHUP, signal.SIGINT:
-        signal.signal(ending, lambda *_: sys.exit())
-    Server(sys.argv[1:]).serve()
+        signal.signal(ending, lambda *_: server.end())
+    server.serve()

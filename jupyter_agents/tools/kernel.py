@@ -112,41 +112,44 @@ class Kernel:
         subshell: str | None,
         stop: Callable[[], None],
     ) -> Run:
+        if self._cancel.is_set():
+            return Run(ended=True)
         run, asked = Run(), self._execute(code, silent, subshell)
         try:
-            self._gather(run, asked, seconds, self._cancel)
+            self._gather(run, asked, seconds, self._cancel.is_set)
+            # It may have begun, with the word of that still on its way.
+            self._gather(run, asked, GRACE_SECONDS, lambda: run.started)
             if not run.ended and not run.started:
                 # An interrupt now would end the user's cell.
                 run.trouble = "A cell of the user's began first. The code will run after it."
             elif not run.ended:
                 stop()
-                self._gather(run, asked, GRACE_SECONDS, Event())
+                self._gather(run, asked, GRACE_SECONDS, lambda: False)
                 run.trouble = f"The run was ended at its timeout of {seconds:g} s."
                 if not run.ended:
                     run.trouble = (
                         f"The run passed its timeout of {seconds:g} s and was interrupted, but has"
                         " not ended yet. If it is in a blocking call, it ends when that returns."
                     )
+            if run.ended and (reply := self._reply(self._shell, asked, GRACE_SECONDS)):
+                run.failed = reply["status"] != "ok"
         except UnavailableError:
             run.trouble = "The kernel died or was restarted during the run. Its variables are lost."
         # Beside a cell, the number is that cell's.
         run.count = None if subshell else run.count
         return run
 
-    def _gather(self, run: Run, asked: str, seconds: float, cancel: Event) -> None:
+    def _gather(self, run: Run, asked: str, seconds: float, enough: Callable[[], bool]) -> None:
         deadline = time.monotonic() + seconds
-        while not run.ended and time.monotonic() < deadline and not cancel.is_set():
+        while not run.ended and time.monotonic() < deadline and not enough():
             if not (message := self._next(self._iopub, asked)):
                 continue
             kind, content = message["msg_type"], message["content"]
             run.started = True
             run.ended = content.get("execution_state") == "idle"
-            run.failed |= kind == "error"
             if kind == "execute_input":
                 run.count = content["execution_count"]
             run.outputs.take(kind, content)
-        if run.ended and (reply := self._reply(self._shell, asked, GRACE_SECONDS)):
-            run.failed |= reply["status"] != "ok"
 
     def _interrupt(self) -> None:
         self._call(self._control, "interrupt_request", GRACE_SECONDS)

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -108,3 +109,5 @@ class Notebook:
         before = path.stat()
         write_private(path, data)
         path.chmod(before.st_mode)
+        with suppress(PermissionError):
+            os.chown(path, before.st_uid, before.st_gid)

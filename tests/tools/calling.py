@@ -10,6 +10,7 @@ from jupyter_agents.store import binding
 from jupyter_agents.store.folder import SessionFolder
 
 PLOT = "import matplotlib.pyplot as plt\nplt.plot([1, 3, 2]);"
+SPIN = "open('spinning', 'w').close()\nwhile True: turns = object()"
 
 
 def order(tool, **arguments):

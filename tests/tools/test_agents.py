@@ -10,7 +10,7 @@ from jupyter_agents.protocol import encode
 from jupyter_agents.store.folder import SessionFolder
 from tests.support.kernel import Kernel
 from tests.support.waiting import session_has, until
-from tests.tools.calling import PLOT, order
+from tests.tools.calling import PLOT, SPIN, order
 
 PIXEL = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ"
@@ -52,8 +52,7 @@ async def test_the_magics_agent_works_in_its_kernel(agent, mode, model, client, 
     await decide(client, "deny")
     await cell.finish()
 
-    # With no `print`, a picture and a number must both come through.
-    picture = "display({'image/png': PNG}, raw=True)".replace("PNG", repr(PIXEL))
+    picture = f"display({{'image/png': {PIXEL!r}}}, raw=True)"
     cell = kernel.begin(
         f"%%agent\n{order(prefix + 'run_code', code=picture + '; sum(rows) * 111')}"
     )
@@ -105,6 +104,13 @@ async def test_headless_claude_titles_rebinding_and_the_tools_socket(
     assert "has no agent" in await kernel.refusal("%%agent\nsay: no")
     await other.run(f"%%agent\n{order('mcp__jupyter__list_variables')}")
     assert (await last_tool(client)).output == "only_here: type: int"
+
+    # The end of the turn, and of the agent, frees the kernel.
+    for end in client.interrupt, client.stop:
+        await client.send("mine", order("mcp__jupyter__run_code", code=SPIN))
+        await until((sandbox.work / "spinning").exists)
+        await end("mine")
+        await other.run("!rm spinning")
     await other.close()
 
 

@@ -9,11 +9,10 @@ from jupyter_agents.toolbox import TOOLS
 from jupyter_agents.tools.outputs import MAX_CHARACTERS
 from tests.support.kernel import Kernel
 from tests.support.waiting import until
-from tests.tools.calling import PLOT, bind, tools_of
+from tests.tools.calling import PLOT, SPIN, bind, tools_of
 
-SPIN = "open('spinning', 'w').close()\nwhile True: turns = object()"
 LONG_CELL = """
-import subprocess, threading
+import threading
 import matplotlib.pyplot as plt
 go = threading.Event()
 plt.plot([0, 1])
