@@ -207,8 +207,8 @@ async def test_a_notebook_starts_nothing_when_opened_and_draws_a_turn(lab):
 
     write_notebook(
         server.sandbox.work / "saved.ipynb",
-        {"source": "%load_ext jupyter_agents"},
-        {"source": "%%agent claude\nsay: **Bold** <i>text</i> ;; run: touch from-a-cell"},
+        {"source": "%load_ext jupyter_agents\n%agent run claude --mode remote"},
+        {"source": "%%agent\nsay: **Bold** <i>text</i> ;; run: touch from-a-cell"},
         showing("../deleted"),
         showing(ended["id"]),
     )

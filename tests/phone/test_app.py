@@ -80,7 +80,7 @@ async def test_a_session_with_no_chat_opens_on_its_terminal(phone):
     await expect(phone.button("Show the chat")).to_have_count(0)
 
     line = page.get_by_label("Type or paste a line")
-    await line.fill("stty -icanon -icrnl -echo; echo RE''ADY; cat -vT")
+    await line.fill("seq 300; stty -icanon -icrnl -echo; echo RE''ADY; cat -vT")
     await line.press("Enter")
     await expect(screen).to_contain_text("READY")
     for key in "Esc", "Tab", "Shift+Tab", "Up", "Down", "Left", "Right", "Enter", "Ctrl":
@@ -94,7 +94,6 @@ async def test_a_session_with_no_chat_opens_on_its_terminal(phone):
     await phone.review("terminal")
 
     # A finger scrolls back through the history.
-    await phone.api("POST", f"sessions/{session}/input", {"data": "\x03stty sane; seq 300\n"})
     await expect(screen.get_by_text("300", exact=True)).to_be_visible()
     await expect(screen.get_by_text("240", exact=True)).to_have_count(0)
     devtools = await page.context.new_cdp_session(page)
