@@ -46,7 +46,8 @@ test-latest: $(INSTALLED)
 	rm -rf $(LATEST)
 	"$(BIN)/npm" install --prefix $(LATEST) --ignore-scripts \
 		@anthropic-ai/claude-code @google/gemini-cli @openai/codex opencode-ai
-	"$(BIN)/python" tests/offline.py npm rebuild --prefix $(LATEST)
+	"$(BIN)/python" tests/offline.py npm rebuild --prefix $(LATEST) \
+		@anthropic-ai/claude-code opencode-ai
 	"$(BIN)/npm" list --prefix $(LATEST)
 	TESTED_AGENTS=$(LATEST) "$(BIN)/python" tests/offline.py pytest tests/conformance $(ARGS)
 

@@ -10,7 +10,7 @@ from ..model import Json
 
 POLL_SECONDS = 5
 # The watching thread wakes this often, even when nothing happens.
-WATCH_MILLISECONDS = 250
+WATCH_MILLISECONDS = 500
 CHUNK_BYTES = 1024 * 1024
 # This much before the cursor is read again, to notice a file that was rewritten.
 OVERLAP_BYTES = 128
