@@ -63,7 +63,7 @@ class Server:
     def _take(self, message: Any) -> None:
         match message:
             case {"method": "initialize", "id": number, "params": {"protocolVersion": wanted}}:
-                greeting = {
+                greeting: dict[str, object] = {
                     "protocolVersion": wanted if wanted in PROTOCOLS else PROTOCOLS[0],
                     "capabilities": {"tools": {}},
                     "serverInfo": {"name": SERVER, "version": "1"},

@@ -74,6 +74,10 @@ class Notebook:
         cell = self.cell(ran["id"])
         if (cell["cell_type"], cell["source"]) != ("code", ran["source"]):
             raise ConflictError("The cell was changed while it ran.")
+        outputs = [
+            output | {"execution_count": count} if "execution_count" in output else output
+            for output in outputs
+        ]
         cell.update(outputs=_nbformat().from_dict(outputs), execution_count=count)
         self._save()
 

@@ -35,13 +35,21 @@ export function clashes(open: Shared, saved: ICell[], changed: Set<string>): num
 export function merge(open: Shared, saved: INotebookContent, file: INotebookContent): void {
   const changed = changedCells(saved.cells, file.cells);
   const placeOf = (id: string) => open.cells.findIndex(cell => cell.id === id);
-  for (const place of [...changed].map(placeOf).sort((a, b) => b - a)) {
-    if (place >= 0) open.deleteCell(place);
+  const inFile = byId(file.cells);
+  for (const id of changed) {
+    if (!inFile.has(id) && placeOf(id) >= 0) open.deleteCell(placeOf(id));
   }
   let next = 0;
-  for (const cell of file.cells) {
-    if (changed.has(idOf(cell))) open.insertCell(next, cell);
-    next = placeOf(idOf(cell)) + 1 || next;
+  for (const [id, cell] of inFile) {
+    const place = placeOf(id);
+    if (changed.has(id)) {
+      // A cell keeps its place among those that the user has added, and a new one follows them.
+      next = Math.max(next, place);
+      while (open.cells[next] && !inFile.has(open.cells[next]!.id)) next++;
+      if (place >= 0) open.deleteCell(place);
+      open.insertCell(place >= 0 && place < next ? next - 1 : next, cell);
+    }
+    next = placeOf(id) + 1 || next;
   }
   if (!JSONExt.deepEqual(saved.metadata, file.metadata)) open.setMetadata(file.metadata);
 }
