@@ -95,13 +95,13 @@ async def test_a_session_with_no_chat_opens_on_its_terminal(phone):
 
     # A finger scrolls back through the history.
     await expect(screen.get_by_text("300", exact=True)).to_be_visible()
-    await expect(screen.get_by_text("240", exact=True)).to_have_count(0)
+    await expect(screen.get_by_text("255", exact=True)).to_have_count(0)
     devtools = await page.context.new_cdp_session(page)
     for kind, y in ("touchStart", 100), ("touchMove", 300), ("touchMove", 500):
         await devtools.send(
             "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 180, "y": y}]}
         )
-    await expect(screen.get_by_text("240", exact=True)).to_be_visible()
+    await expect(screen.get_by_text("255", exact=True)).to_be_visible()
 
 
 async def test_each_trouble_has_its_way_out(phone):
