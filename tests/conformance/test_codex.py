@@ -18,6 +18,8 @@ def server_of(person):
 
 
 async def test_one_live_thread_through_switches_and_changes_of_conversation(person):
+    # Codex makes no title, and so no thread for one, while an MCP server is given by `-c`.
+    person.sandbox.configure(profiles={"codex": {"tools": False}})
     await person.start(args=["--model", "second"], prompt="run: touch shared")
     request = await person.request()
     first, server = await person.sees(model="second"), server_of(person)
