@@ -11,12 +11,12 @@ SCROLL = """async ([step, goal]) => {
     const frame = document.querySelector('.ja-scroll');
     const top = row => row.getBoundingClientRect().top;
     let strayed = 0, mostRows = 0;
-    frame.dispatchEvent(new WheelEvent('wheel'));
     for (;;) {
         const rows = [...frame.querySelectorAll('[data-index]')];
         const row = rows.find(each => top(each) > top(frame));
         if (Math.sign(step) * (row.dataset.index - goal) >= 0) return [strayed, mostRows];
         const expected = top(row) + frame.scrollTop;
+        frame.dispatchEvent(new WheelEvent('wheel'));
         frame.scrollTop += step;
         const moved = frame.scrollTop;
         for (let n = 0; n < 2; n++) await new Promise(requestAnimationFrame);
