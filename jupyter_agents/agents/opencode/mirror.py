@@ -43,16 +43,22 @@ class Mirror:
 
     async def catch_up(self) -> None:
         self._busy = self.id in await self._api.get("/session/status")
-        for message in await self._api.get(f"{self.path}/message?limit={HISTORY_MESSAGES}"):
+        known = len(self._users_messages)
+        messages = await self._api.get(f"{self.path}/message?limit={HISTORY_MESSAGES}")
+        for message in messages:
             self._note(message["info"])
             for part in message["parts"]:
                 # A crash leaves a part as it was when it began; we may have seen more of it.
                 if _is_whole(part) or not self._host.has_item(part["id"]):
                     self._put(part)
-        if self._busy:
+        # Ours may have arrived while no events reached us, and its turn may be about to start.
+        arrived = self.arrival is not None and len(self._users_messages) > known
+        if self._busy or (arrived and "completed" not in messages[-1]["info"]["time"]):
             self._relay.begin_turn()
         else:
             self._relay.end_turn()
+        if arrived:
+            self._settle(None)
 
     async def hear(self, kind: str, event: Json) -> None:
         about = event.get("sessionID")
