@@ -1,4 +1,4 @@
-"""Installing as a user does: from a wheel or from git, with no Node and no step to enable it."""
+"""Installing as a user does: a wheel built from a git URL, with no Node and no enabling step."""
 
 import os
 import shutil
@@ -59,26 +59,24 @@ class Machine:
         env = os.environ | {"PATH": self.path, "PYTHONPATH": ""}
         run(self.python, "-m", "pip", *args, env=env, cwd=self.root)
 
-    def wheel(self):
-        self.pip("wheel", "--no-deps", "--wheel-dir", "dist", self.clone)
+    def install(self):
+        """In the two steps that `pip install git+URL` takes, so that one build tests both ways."""
+        self.pip("wheel", "--no-deps", "--wheel-dir", "dist", f"git+{self.clone.as_uri()}")
         [wheel] = (self.root / "dist").iterdir()
-        return wheel
-
-    def git_url(self):
-        return f"git+{self.clone.as_uri()}"
+        apps = [f"{APPS[app]}=={version}*" for app, version in OLDEST.items()]
+        self.pip("install", "--no-compile", wheel, *apps)
 
 
 @pytest.fixture(scope="module")
 def machine(tmp_path_factory):
-    root = tmp_path_factory.mktemp("machine")
-    yield Machine(root)
-    shutil.rmtree(root)
+    machine = Machine(tmp_path_factory.mktemp("machine"))
+    machine.install()
+    yield machine
+    shutil.rmtree(machine.root)
 
 
-@pytest.mark.parametrize(("source", "app"), [(Machine.git_url, "lab"), (Machine.wheel, "notebook")])
-async def test_it_works_once_installed(machine, source, app, sandbox, browser):
-    machine.pip("uninstall", "--yes", "jupyter_agents")
-    machine.pip("install", "--no-compile", source(machine), f"{APPS[app]}=={OLDEST[app]}*")
+@pytest.mark.parametrize("app", OLDEST)
+async def test_it_works_once_installed(machine, app, sandbox, browser):
     sandbox.env["PATH"] = machine.path
     (sandbox.home / ".profile").unlink()
     quieten_lab(sandbox)
