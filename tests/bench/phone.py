@@ -49,6 +49,7 @@ async def cold_load(browser, server, path, part):
         devtools = await page.context.new_cdp_session(page)
         await devtools.send("Network.enable")
         await devtools.send("Network.emulateNetworkConditions", SLOW_LINK)
+        await asyncio.sleep(2)  # Chromium is still busy with its new window.
         await phone.open(path)
         await expect(page.locator(part).first).to_be_attached()
         await page.wait_for_function("() => navigator.serviceWorker.controller")
