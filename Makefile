@@ -38,7 +38,7 @@ format: $(INSTALLED) labextension/$(MODULES)
 	cd labextension && npm run format
 
 test: lint build chromium far-ends $(TEST_MODULES)
-	"$(BIN)/python" tests/offline.py pytest -n 2 --dist loadfile -m "not registry"
+	"$(BIN)/python" tests/offline.py pytest -n 3 --dist loadfile -m "not registry"
 	"$(BIN)/pytest" -m registry
 
 # The conformance suite on the agents' newest releases, which are kept apart from the pinned ones.

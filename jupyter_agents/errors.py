@@ -1,4 +1,4 @@
-"""Errors that a person can act on. Each message names the cause and, where there is one, the fix."""
+"""Errors that a person can act on. Each message names the cause and, if there is one, the fix."""
 
 
 class AgentsError(Exception):

@@ -87,7 +87,7 @@ class TerminalSocket(Socket):
     max_message_size = MAX_INPUT_BYTES
 
     @needs("execute", ws_authenticated)
-    async def get(self, session_id: str) -> None:  # type: ignore[override]
+    async def get(self, session_id: str) -> None:
         self._link = await self.client.terminal(session_id)
         with closing(self._link):
             await super().get()  # until the socket closes
@@ -104,7 +104,7 @@ class EventsSocket(Socket):
     max_message_size = ENVELOPE_BYTES
 
     @needs("read", ws_authenticated)
-    async def get(self) -> None:  # type: ignore[override]
+    async def get(self) -> None:
         # Someone who may only watch must not silence the notifications of those who can answer.
         self._can_answer = await ensure_async(
             self.authorizer.is_authorized(self, self.current_user, "execute", self.auth_resource)
