@@ -53,6 +53,10 @@ class FarClient(Client):
             data_dir=config.data_dir(os.environ) / "far",
         )
 
+    @property
+    def _stores(self) -> list[Path]:
+        return [self.data_dir, self.data_dir.parent]
+
     async def launch(self, start: Start, resume: bool) -> Session:
         """A session whose job never ran is not here to be resumed."""
         if resume and start.id:

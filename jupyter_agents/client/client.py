@@ -114,8 +114,10 @@ class Client(Workplaces):
 
     async def resume(self, session_id: str) -> Session:
         stored = await self._read(session_id)
-        if stored.session.state == "unreachable":
+        if stored.elsewhere:
             raise cannot_call(stored)
+        if stored.far and not stored.ended:
+            return await glance(await self._replace_failing_mirror(stored))
         if stored.session.state == "interrupted":
             await hosts.end_remains(stored.record)
         if stored.ended and stored.far:
@@ -143,14 +145,20 @@ class Client(Workplaces):
         return stored.session
 
     async def _stop_far(self, stored: Stored) -> Session:
-        if not stored.answers:
-            # A mirror that is frozen, or of another version, is simply replaced.
-            await hosts.end_remains(stored.record)
-            stored = await self._read(stored.session.id)
+        stored = await self._replace_failing_mirror(stored)
         with suppress(hosts.HostGoneError):
             await self._ask(stored, None, "stop")
         await hosts.wait_until_gone(stored.record.owner, hosts.CALL_SECONDS)
-        return await self.get(stored.session.id)
+        if not (stored := await self._read(stored.session.id)).ended:
+            raise UnavailableError("The far end has not confirmed the stop yet. Try again.")
+        return stored.session
+
+    async def _replace_failing_mirror(self, stored: Stored) -> Stored:
+        """It may be frozen or of another version, or have outdated settings or variables."""
+        if stored.answers and (await glance(stored)).state != "unreachable":
+            return stored
+        await hosts.end_remains(stored.record)
+        return await self._read(stored.session.id)
 
     async def delete(self, session_id: str, discard: bool = False) -> str | None:
         """Its worktree stays if it holds work, unless `discard`. The result then tells of that."""

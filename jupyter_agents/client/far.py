@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ..agents import adapter_for
 from ..config import Agents
 from ..errors import InvalidError
-from ..model import Json, ProviderSpec, Session, Start, parse
+from ..model import Json, Profile, ProviderSpec, Session, Start, parse
 from ..protocol import FarLaunch, Launch
 from ..providers.contract import Provider
 from ..store.folder import Stored
@@ -61,7 +61,7 @@ class FarLauncher:
             capabilities=adapter_for(profile).capabilities_of(profile),
         )
         request = replace(start, id=session.id, cwd=cwd, prompt=None)
-        launch = self._launch(session, request, _order(request, resume=False))
+        launch = self._launch(session, profile, request, _order(request, resume=False))
         if (start.prompt or "").strip():
             require(session, "chat")
             check_message_size(start.prompt or "")
@@ -76,12 +76,14 @@ class FarLauncher:
         request = replace(
             stored.record.request, model=session.model, permission_mode=session.permission_mode
         )
-        return self._launch(session, request, _order(request, resume=True), resume=True)
+        profile = self._settings.profile(session.agent)
+        return self._launch(session, profile, request, _order(request, resume=True), resume=True)
 
     def reconnected(self, stored: Stored) -> Launch:
-        """A mirror in place of one that died. It starts nothing."""
+        """A mirror in place of one that died. It starts nothing, so its profile may be gone."""
         assert stored.record.request
-        return self._launch(stored.session, stored.record.request, None, resume=True)
+        profile = Profile(title=stored.record.agent_title)
+        return self._launch(stored.session, profile, stored.record.request, None, resume=True)
 
     def _provider(self, start: Start) -> Provider:
         provider = self._settings.provider(start.provider)
@@ -94,12 +96,17 @@ class FarLauncher:
         return parse(type(provider), fields, "provider option")
 
     def _launch(
-        self, session: Session, request: Start, order: Json | None, resume: bool = False
+        self,
+        session: Session,
+        profile: Profile,
+        request: Start,
+        order: Json | None,
+        resume: bool = False,
     ) -> Launch:
         return Launch(
             session=session,
             resume=resume,
-            profile=self._settings.profile(session.agent),
+            profile=profile,
             env=environment_for(self._caller, self._data_dir),
             far=FarLaunch(
                 provider=msgspec.to_builtins(self._provider(request)),

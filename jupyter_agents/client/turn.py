@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ..errors import AgentsError, ConflictError, InvalidError, TooLargeError
 from ..model import MAX_ATTACHMENT_BYTES, MAX_PAGE_ITEMS, Item, Message, Request, Session
+from ..store.record import has_ended
 from .blocking import block
 from .client import Client
 
@@ -94,7 +95,7 @@ class Turn:
 
     @property
     def ended(self) -> bool:
-        return self.session.state in ("exited", "interrupted")
+        return has_ended(self.session)
 
     @property
     def items(self) -> list[Item]:

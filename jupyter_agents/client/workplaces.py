@@ -107,13 +107,19 @@ class Workplaces(ClientBase):
         finally:
             await on_disk(shutil.rmtree, draft, True)
 
+    @property
+    def _stores(self) -> list[Path]:
+        """Those whose sessions work among this machine's files."""
+        return [self.data_dir]
+
     async def _leave_worktree(self, session: Session, discard: bool) -> str | None:
         """Remove a stopped session's worktree, or say that it is kept and why."""
         if not (worktree := session.worktree):
             return None
         users = [
             found.session.id
-            for found in await on_disk(archive.scan, self.data_dir)
+            for store in self._stores
+            for found in await on_disk(archive.scan, store)
             if isinstance(found, Stored)
             and found.session.id != session.id
             and Path(found.session.cwd).is_relative_to(worktree.path)

@@ -13,6 +13,9 @@ from .courier import Courier
 from .driver import Parts
 from .loop import Loop
 
+# Linux takes 128 kB in one argument.
+MAX_ARGUMENT_BYTES = 100_000
+
 
 class Agent:
     def __init__(self, launch: Launch, parts: Parts) -> None:
@@ -86,7 +89,8 @@ class Agent:
     async def _queue_prompt(self) -> str | None:
         """Queue the first prompt like any message, or return it for the command line."""
         unreachable = self._state.session.mode == "local" and self._loop.takes_over
-        if not self._prompt or (unreachable and self._adapter.tui_takes_prompt):
+        fits = len((self._prompt or "").encode(errors="replace")) <= MAX_ARGUMENT_BYTES
+        if not self._prompt or (unreachable and self._adapter.tui_takes_prompt and fits):
             return self._prompt
         await self._outbox.accept(Message(id=uuid.uuid4().hex, text=self._prompt))
         return None

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shlex
 import subprocess
 import time
@@ -42,6 +43,8 @@ class Slurm(Provider, kw_only=True):
         return [*step, *argv]
 
     async def submit(self, order: Json, log: Path) -> str:
+        if any(re.match(r"-M|--clusters?(=|$)", option) for option in self.options):
+            raise InvalidError("Jobs on another cluster (-M) cannot be followed. Use ssh for it.")
         chosen = {name: getattr(self, name) for name in self.launch_options}
         flags = [f"--{name}={value}" for name, value in chosen.items() if value not in ("", 0, "0")]
         program = shlex.join(self.far_python("-P", "-m", BRIDGE_MODULE, "job"))
@@ -92,7 +95,8 @@ def _queue(cache: Path, max_age: float) -> str:
             if float(taken) >= oldest:
                 return listing
         taken = str(time.time())
-        listing = _run(["squeue", "--me", "--noheader", "--states=all", "--format=%i|%T|%e|%r"])
+        everything = "--me", "--all", "--states=all"  # hidden partitions, and ended jobs
+        listing = _run(["squeue", *everything, "--noheader", "--format=%i|%T|%e|%r"])
         file.seek(0)
         file.write(f"{taken}\n{listing}")
         file.truncate()

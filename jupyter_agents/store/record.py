@@ -17,6 +17,7 @@ from ..protocol import VERSION
 from ..terminal.processes import machine_id, start_time
 
 FORMAT = 1
+ENDED = ("exited", "interrupted")
 STOPPED = "It was stopped."
 HEARTBEAT_SECONDS = 10
 HEARTBEAT_LAPSE_SECONDS = 60
@@ -135,7 +136,7 @@ class _Times(Struct):
 
 
 def has_ended(session: Session) -> bool:
-    return session.state in ("exited", "interrupted")
+    return session.state in ENDED
 
 
 def exited(session: Session, code: int | None, reason: str | None = None) -> Session:

@@ -73,3 +73,9 @@ async def test_a_wrong_option_is_named(slurm_end, client, options, words):
     with pytest.raises(InvalidError, match=words):
         await client.start(shell(**options))
     assert await client.sessions() == []
+
+
+async def test_another_cluster_is_refused(slurm_end, client):
+    slurm_end.configure(options=["--clusters=other"])
+    with pytest.raises(InvalidError, match="another cluster"):
+        await client.start(shell())

@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 from ...model import MAX_PAGE_ITEMS, PAGE_ITEMS, Answer, Item, Json, Message, Page, Request, Session
 from ...protocol import Stream
 from ...providers.far import Far, LinkDownError
+from ...store.record import ENDED
 from ..chat import Chat
 from ..state import State
 from ..terminal import Terminal
@@ -48,7 +49,7 @@ class SessionCopy:
         try:
             while isinstance(event := await stream.receive(), dict):
                 match event["type"]:
-                    case "session" if event["session"]["state"] in ("exited", "interrupted"):
+                    case "session" if event["session"]["state"] in ENDED:
                         return dict(event["session"])
                     case "session":
                         self.take(event["session"])

@@ -14,8 +14,8 @@ from ...errors import AgentsError, NotFoundError, UnavailableError
 from ...model import Answer, Change, Message, Mode, Session
 from ...protocol import FarLaunch, Launch
 from ...providers import make_provider
-from ...providers.far import Far, connect
-from ...store.record import STOPPED, exited, interrupted
+from ...providers.far import Far, LinkDownError, connect
+from ...store.record import ENDED, STOPPED, exited, interrupted
 from ..driver import Parts
 from .copies import ChatCopy, SessionCopy, TerminalCopy
 from .forwarder import Forwarder
@@ -23,6 +23,7 @@ from .job import SessionJob
 
 FIRST_RETRY_SECONDS = 0.5
 LAST_RETRY_SECONDS = 30
+JOB_END_SECONDS = 2
 
 
 class Mirror:
@@ -33,6 +34,7 @@ class Mirror:
         self._state, self._terminal, self._chat, self._outbox, _ = parts
         self._prompt = launch.prompt
         self._order = plan.order
+        self._order_in_doubt = False
         self._profiles = plan.profiles
         self._provider = make_provider(plan.provider)
         self._job = SessionJob(self._provider, Path(launch.runtime_root), parts)
@@ -68,6 +70,8 @@ class Mirror:
         pass
 
     async def stop(self) -> None:
+        # Until then, the job on record is an earlier one.
+        await self._state.until(lambda: not self._order or self._order_in_doubt)
         async with self._stop_call:
             if not self._job.id:
                 await self._call("stop")
@@ -129,9 +133,12 @@ class Mirror:
                 if ending := await self._visit(started):
                     return ending
             except AgentsError as error:
-                if self._order:
+                if self._order and not (self._order_in_doubt and isinstance(error, LinkDownError)):
                     raise
-                await self._report_trouble(error)
+                started()
+                # A link goes with its job, and the scheduler tells of the end a little later.
+                if not self._job.id or self._pause > JOB_END_SECONDS:
+                    self._hold(str(error), state="unreachable")
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._wanted.wait(), self._pause)
             self._wanted.clear()
@@ -150,6 +157,10 @@ class Mirror:
                 started()
                 if self._job.id:
                     return None
+            if self.stopping and not in_job:
+                # A job that was cancelled has left its queue of messages, for a resume to send.
+                with suppress(AgentsError):
+                    await far.call("stop", session_id=self._id)
             try:
                 ending = await self._follow(far)
             except NotFoundError:
@@ -158,7 +169,7 @@ class Mirror:
                 )
         if in_job:
             # Either the job is about to start the session, or it is about to end.
-            self._pause = min(self._pause, 2)
+            self._pause = min(self._pause, JOB_END_SECONDS)
             return None
         if self.stopping:
             return exited(ending, ending.exit_code, STOPPED)
@@ -170,12 +181,15 @@ class Mirror:
             await far.call("check", **self._order)
             await self._job.submit({"args": self._order, "profiles": self._profiles})
         else:
+            # If the link drops now, the agent may be running. The order is safe to repeat.
+            self._order_in_doubt = True
             self._session_copy.take(await far.call("launch", **self._order))
         self._order = None
+        self._state.wake()
 
     async def _follow(self, far: Far) -> Session:
         session = await far.call("get", session_id=self._id)
-        if session["state"] not in ("exited", "interrupted"):
+        if session["state"] not in ENDED:
             self._pause = FIRST_RETRY_SECONDS
             watching = asyncio.create_task(self._session_copy.follow(far))
             tasks = [
@@ -202,13 +216,6 @@ class Mirror:
         await self._chat_copy.catch_up(far)
         await self._forwarder.settle(far)
         return self._session_copy.merged(session)
-
-    async def _report_trouble(self, error: AgentsError) -> None:
-        with suppress(AgentsError):
-            job = await self._job.look()
-            if job and job.state == "ended" and self._pause == FIRST_RETRY_SECONDS:
-                return  # The link went with its job. The next visit finds the end.
-        self._hold(str(error), state="unreachable")
 
     def _hold(self, reason: str, state: str) -> None:
         self._trouble = reason

@@ -1,0 +1,51 @@
+"""What a mirror does when its link or its settings fail it."""
+
+import sys
+
+from jupyter_agents.model import Start
+from tests.support.waiting import screen_shows, session_has
+
+# The first time, the link drops in place of the first answer.
+LOSSY = """
+import os, subprocess, sys
+if os.path.exists(sys.argv[1]):
+    os.execvp(sys.argv[2], sys.argv[2:])
+os.mkdir(sys.argv[1])
+bridge = subprocess.Popen(sys.argv[2:], stdout=subprocess.PIPE)
+while b'"result"' not in (data := bridge.stdout.read1()):
+    os.write(1, data)
+bridge.kill()
+"""
+
+
+def configure(sandbox, command, **settings):
+    far = {"kind": "command", "command": command, "python": sys.executable}
+    sandbox.configure(providers={"far": far}, **settings)
+
+
+async def test_a_launch_whose_answer_is_lost_starts_one_agent(client, sandbox):
+    configure(sandbox, [sys.executable, "-c", LOSSY, str(sandbox.root / "dropped")])
+    script = "echo began >> ~/starts; echo ready; exec cat"
+    session = await client.start(Start(agent="command", args=["sh", "-c", script], provider="far"))
+    assert session.state == "unreachable"
+    await screen_shows(client, session.id, "ready")
+    assert (await client.stop(session.id)).state == "exited"
+    assert (sandbox.home / "starts").read_text() == "began\n"
+
+
+async def test_resume_connects_with_the_present_settings(client, sandbox):
+    carrier = sandbox.bin / "carrier"
+    carrier.symlink_to("/usr/bin/env")
+    configure(sandbox, [str(carrier)], profiles={"echo": {"command": ["cat"]}})
+    session = await client.start(Start(agent="echo", provider="far"))
+    carrier.unlink()
+    for process in sandbox.processes():
+        if "jupyter_agents.bridge" in process.cmdline():
+            process.kill()
+    await session_has(client, session.id, state="unreachable")
+
+    configure(sandbox, ["env"])  # and its profile is gone
+    await client.resume(session.id)
+    await session_has(client, session.id, state="running", pid=session.pid)
+    await client.delete(session.id)
+    assert await client.sessions() == []
