@@ -70,15 +70,14 @@ async def take(git: Git, store: Git, leave_out: Path, unread: Collection[str] = 
     """Names are relative to the folder. Those in `unread` stay unread."""
     # Or every file of a repository that was copied, or of one after `touch`, would count.
     await store.run("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
-    ignored = ("ls-files", "--cached", "--ignored", "--exclude-standard")
-    differing, untracked, forced, known = await asyncio.gather(
+    differing, untracked, tracked, known = await asyncio.gather(
         store.names("diff-files", "--name-only", "--relative", "--ignore-submodules=dirty"),
-        store.names("ls-files", "--others", "--exclude-standard"),
-        replace(git, options=store.options).names(*ignored),
-        store.names(*ignored),
+        _untracked(store),
+        replace(git, options=store.options).names("ls-files"),
+        store.names("ls-files"),
     )
-    # An ignored file counts once it has been added to git by force.
-    names = set(forced).difference(known).union(differing, unread)
+    # A file that is ignored or left out counts once it has been added to git.
+    names = set(tracked).difference(known).union(differing, unread)
     names.update(name.rstrip("/") for name in untracked)
     if leave_out.is_relative_to(git.folder):
         prefix = f"{leave_out.relative_to(git.folder)}/"
@@ -96,6 +95,18 @@ async def take(git: Git, store: Git, leave_out: Path, unread: Collection[str] = 
     await _update(store, copied, "--add", "--remove", "--replace")
     tree = await store.line("write-tree", "--missing-ok")
     return Snapshot(tree, {name: stamps[name] for name in stamps.keys() - copied})
+
+
+async def _untracked(store: Git) -> list[str]:
+    """Without those that a repository of dotfiles has around it, since they hold credentials."""
+    shown = await store.line("config", "status.showUntrackedFiles")
+    if shown.lower() in ("no", "false", "off", "0"):
+        return []
+    home = Path(store.env.get("HOME") or Path.home()).resolve()
+    is_home = await store.path("--show-toplevel") == home
+    return await store.names(
+        "ls-files", "--others", "--exclude-standard", *["--exclude=.*"] * is_home
+    )
 
 
 async def _update(store: Git, names: Collection[str], *options: str) -> None:

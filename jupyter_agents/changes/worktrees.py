@@ -76,7 +76,7 @@ async def making(
 
 async def unsaved_work(git: Git, worktree: Worktree) -> str | None:
     """What removing the worktree and its branch would lose, in words."""
-    tips, states = [], []
+    tips, states, flagged = [], [], 0
     git, branch = git.at(worktree.repository), worktree.branch
     if Path(worktree.path).exists():
         inside = git.at(worktree.path)
@@ -84,6 +84,11 @@ async def unsaved_work(git: Git, worktree: Worktree) -> str | None:
         states = await inside.names(
             *("status", "--porcelain", "--no-renames", "--untracked-files=all"),
             *("--ignored=matching", "--ignore-submodules=none"),
+        )
+        # Status says nothing of edits to these. A sparse checkout flags the files that it lacks.
+        flagged = sum(
+            (entry[0] == "S" or entry[0].islower()) and os.path.lexists(inside.folder / entry[2:])
+            for entry in await inside.names("ls-files", "-v")
         )
     # The branch's own copy on a remote does not make it merged.
     others = [f"--exclude={branch}", "--branches", f"--exclude=*/{branch}", "--remotes", "--tags"]
@@ -95,6 +100,7 @@ async def unsaved_work(git: Git, worktree: Worktree) -> str | None:
     ignored = [state[3:] for state in states if state.startswith("!!")]
     counts = {
         "uncommitted file": len(states) - len(ignored),
+        "skip-worktree or assume-unchanged file": flagged,
         "unmerged commit": int(commits),
         "ignored file": sum(_CACHES.isdisjoint(Path(name).parts) for name in ignored),
     }
@@ -132,14 +138,18 @@ def _home(repository: Path, spare_home: Path) -> Path:
 
 def _reserve(home: Path, branch: str) -> Path:
     name, number = re.sub(r"[^\w.-]+", "-", branch)[:60], 1
-    while True:
-        try:
-            (path := home / _numbered(name, number)).mkdir(parents=True)
-            return path.resolve()
-        except FileExistsError:
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        while True:
+            with suppress(FileExistsError):
+                (path := home / _numbered(name, number)).mkdir()
+                return path.resolve()
             number += 1
-        except OSError as error:
-            raise InvalidError(f"No worktree can be made in {home}: {error.strerror}.") from None
+    except OSError as error:
+        cause = (
+            "it is a file or a broken link" if type(error) is FileExistsError else error.strerror
+        )
+        raise InvalidError(f"No worktree can be made in {home}: {cause}.") from None
 
 
 def _numbered(name: str, number: int) -> str:

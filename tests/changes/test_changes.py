@@ -94,6 +94,27 @@ async def test_nothing_outside_the_folder_is_shown(sandbox, client, repo, start)
     assert "no longer exists" in (await client.changes(session.id)).reason
 
 
+async def test_the_files_around_dotfiles_are_left_out(sandbox, client, repo, start):
+    def write(folder, text):
+        repo.sh(
+            f"for f in .codex/auth.json .netrc notes .codex/rc; do echo {text} > $f; done", folder
+        )
+
+    repo.git("config", "status.showUntrackedFiles", "no")
+    for folder, shown in (repo.path, set()), (sandbox.home, {"notes"}):
+        repo.sh("git init; mkdir -p .codex", folder)
+        write(folder, "before")
+        repo.sh("git add .codex/rc", folder)
+        secret = repo.sh(
+            "echo a secret | tee .netrc .codex/auth.json | git hash-object --stdin", folder
+        )
+        session = await start(cwd=str(folder))
+        assert not [*sandbox.data.rglob(secret[2:])]
+        write(folder, "after")
+        repo.sh("echo new > .added; git add .added", folder)
+        assert (await changed(client, session)).keys() == {".codex/rc", ".added", *shown}
+
+
 async def test_what_is_too_much_to_show_is_summarized(sandbox, client, repo, start, monkeypatch):
     repo.write({"tracked.csv": HUGE, "gone.csv": HUGE + b"!", "logo.png": b"\0" * 10})
     repo.sh("git add . && git commit -m Data")

@@ -67,6 +67,9 @@ async def test_a_failed_launch_leaves_nothing(sandbox, client, repo, start):
     repo.write({".git/hooks/post-checkout": "#!/bin/sh\ntouch left; echo Not today >&2; exit 1"})
     (repo.path / ".git/hooks/post-checkout").chmod(0o700)
     await refused("Not today")
+    (sandbox.work / "project.worktrees").symlink_to("absent")
+    with pytest.raises(AgentsError, match="broken link"):
+        await start(worktree={})
 
 
 async def test_ctrl_c_during_the_checkout_leaves_nothing(sandbox, repo):
@@ -86,6 +89,10 @@ async def test_deleting_keeps_work_unless_told_to_discard_it(sandbox, client, re
         "echo x > new; echo y >> poem.txt; git add poem.txt": "2 uncommitted files",
         f"{COMMIT} && git push origin HEAD": "1 unmerged commit",
         "git checkout --detach && git commit --allow-empty -m Loose": "1 unmerged commit",
+        "git update-index --skip-worktree poem.txt .gitignore; rm .gitignore; echo x >> poem.txt;"
+        "git update-index --assume-unchanged src/main.py; echo x >> src/main.py": (
+            "2 skip-worktree or assume-unchanged files"
+        ),
         "echo weights > model.pt": "1 ignored file",
     }
     sessions = await asyncio.gather(*(start(worktree={}) for _ in works))
