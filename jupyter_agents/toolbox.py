@@ -53,7 +53,8 @@ class ReadNotebook(Tool):
 
 
 class EditCell(Tool):
-    """Replace the whole source of a cell of the user's notebook, and clear its outputs."""
+    """Replace the whole source of a cell of the user's notebook, and clear its outputs.
+    Read the cell first: the edit is then refused if the user has changed it since."""
 
     name, acts = "edit_cell", True
     cell: CellId
@@ -74,6 +75,7 @@ class RunCell(Tool):
 
     name, acts = "run_cell", True
     cell: CellId
+    source: Annotated[str, Meta(description="The cell's whole source, for the user to approve.")]
     timeout: Timeout = 60
 
 

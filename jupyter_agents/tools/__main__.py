@@ -31,13 +31,15 @@ class Server:
         self._waiting: SimpleQueue[tuple[Any, Any, Event] | None] = SimpleQueue()
         self._cancels: dict[object, Event] = {}
         self._writing = Lock()
+        # Each cell's source, by its id, as the agent last read or wrote it.
+        self._seen: dict[str, str] = {}
 
     def serve(self) -> None:
         Thread(target=self._read, daemon=True).start()
         for number, call, cancel in iter(self._waiting.get, None):
             from .calls import answer
 
-            result = None if cancel.is_set() else answer(call, cancel, *self._where)
+            result = None if cancel.is_set() else answer(call, cancel, self._seen, *self._where)
             self._cancels.pop(number, None)
             if not cancel.is_set():
                 self._reply(number, result=result)

@@ -65,6 +65,18 @@ def stop(subshell: str) -> None:
             run.stopped.set()
 
 
+def withdraw(request: str) -> None:
+    """Empty a request of ours that still waits its turn. The protocol cannot take one back."""
+
+    def emptying(set_parent: Any, ident: Any, parent: Any, channel: str = "shell") -> None:
+        if _is_ours(parent) and parent["header"]["msg_id"] == request:
+            parent["content"].update(code="", silent=True, store_history=False)
+        set_parent(ident, parent, channel)
+
+    prepare(float("inf"))
+    _wrap(_shell().kernel, "set_parent", emptying)
+
+
 def _shell() -> Any:
     return sys.modules["IPython"].get_ipython()
 

@@ -7,13 +7,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Event
 
-from .. import toolbox
+from .. import toolbox, variables
 from ..errors import AgentsError, ConflictError, InvalidError, NotFoundError
 from ..model import Json, parse
 from ..store import attachments, binding
 from ..store.folder import SessionFolder
-from . import notebook, outputs
+from . import outputs
 from .kernel import Kernel, Run
+from .notebook import Notebook
 
 LOOK_SECONDS = 20
 HOST_SECONDS = 10
@@ -21,17 +22,19 @@ _HOW_TO_BIND = (
     "The user can bind it: with the Agent button on a notebook's toolbar in JupyterLab,"
     " or with `%agent attach {}` in a notebook."
 )
-_VARIABLES = Path(__file__).parents[1] / "commands" / "notebook" / "variables.py"
+_VARIABLES = Path(variables.__file__)
 
 
-def answer(call: Json, cancel: Event, data_dir: str, session_id: str, host: str) -> Json:
+def answer(
+    call: Json, cancel: Event, seen: dict[str, str], data_dir: str, session_id: str, host: str
+) -> Json:
     """The result of MCP's `tools/call`. What went wrong is told there too, for the model."""
     name = str(call.get("name"))
     try:
         if name not in toolbox.TOOLS:
             raise NotFoundError(f"There is no tool {name[:80]!r}.")
         tool = parse(toolbox.TOOLS[name], call.get("arguments") or {}, "arguments")
-        calls = Calls(SessionFolder(Path(data_dir), session_id), host, cancel)
+        calls = Calls(SessionFolder(Path(data_dir), session_id), host, cancel, seen)
         result: Json = getattr(calls, name)(tool)
         return result
     except (AgentsError, OSError) as error:
@@ -49,10 +52,13 @@ def _result(text: str, figures: list[Json] | None = None, failed: bool = False) 
 class Calls:
     """A method for each tool, by its name."""
 
-    def __init__(self, folder: SessionFolder, host: str, cancel: Event) -> None:
+    def __init__(
+        self, folder: SessionFolder, host: str, cancel: Event, seen: dict[str, str]
+    ) -> None:
         self._folder = folder
         self._host = host
         self._cancel = cancel
+        self._seen = seen
         self._bound = binding.read(folder)
 
     def run_code(self, tool: toolbox.RunCode) -> Json:
@@ -66,7 +72,7 @@ class Calls:
         return self._look(f"describe_variable({tool.variable.strip()!r}, get_ipython().user_ns)")
 
     def read_notebook(self, tool: toolbox.ReadNotebook) -> Json:
-        found = notebook.Notebook(self._path)
+        found = self._notebook()
         if tool.cell is None:
             return _result(found.outline(tool.start))
         return self._with_figures(
@@ -74,24 +80,30 @@ class Calls:
         )
 
     def edit_cell(self, tool: toolbox.EditCell) -> Json:
-        found = notebook.Notebook(self._path)
-        found.edit(tool.cell, tool.source)
+        self._notebook().edit(tool.cell, tool.source)
         return _result(f"Changed the cell {tool.cell}.")
 
     def insert_cell(self, tool: toolbox.InsertCell) -> Json:
-        cell_id = notebook.Notebook(self._path).insert(tool.cell_type, tool.source, tool.before)
+        cell_id = self._notebook().insert(tool.cell_type, tool.source, tool.before)
         return _result(f"Inserted the cell {cell_id}.")
 
     def run_cell(self, tool: toolbox.RunCell) -> Json:
-        cell = notebook.Notebook(self._path).cell(tool.cell)
+        cell = self._notebook().cell(tool.cell)
         if cell["cell_type"] != "code":
             raise InvalidError(f"The cell {tool.cell} is {cell['cell_type']}, not code.")
+        if cell["source"].rstrip() != tool.source.rstrip():
+            raise ConflictError(
+                f"Nothing was run: `source` is not what the cell {tool.cell} holds now."
+                " Give read_notebook its id to get it whole."
+            )
         with self._kernel() as kernel:
             run = kernel.run(cell["source"], tool.timeout)
+        if not run.executed:
+            return self._tell(run)
         try:
             # Afresh: the user may have saved it, or renamed it, meanwhile.
             self._bound = binding.read(self._folder)
-            notebook.Notebook(self._path).keep_outputs(cell, run.outputs.kept, run.count)
+            self._notebook().keep_outputs(cell, run.outputs.kept, run.count)
         except (AgentsError, OSError) as error:
             run.trouble += f" The outputs were not kept in the notebook. {error}"
         return self._tell(run)
@@ -105,12 +117,11 @@ class Calls:
             title = host.makefile(encoding="utf-8").read()
         return _result("Done." if title == wanted else f"The user's own title stays: {title}")
 
-    @property
-    def _path(self) -> Path:
+    def _notebook(self) -> Notebook:
         self._check_bound()
         if not self._bound.notebook:
             raise ConflictError("This session is bound to a kernel whose notebook is not known.")
-        return Path(self._bound.notebook)
+        return Notebook(Path(self._bound.notebook), self._seen)
 
     def _check_bound(self) -> None:
         if self._bound.far:

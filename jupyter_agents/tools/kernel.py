@@ -31,13 +31,26 @@ _GONE = (
     " user opens the notebook and it has a kernel."
 )
 _BUSY = "The kernel is busy with a cell, and {}. Try again when the cell has ended."
+_NOT_RUN = "The code did not run, since a cell of the user's began first. Try again."
+_QUEUED = (
+    "A cell of the user's began first, and this kernel cannot take the code back. It will run after"
+    " that cell, with no timeout, and its output will not be kept. Tell the user."
+)
+_NOT_ENDED = (
+    "The run passed its timeout of {:g} s and was told to stop, but has not ended yet. If it is in"
+    " a blocking call, it ends when that returns."
+)
+_MAY_GO_ON = " Some kernels stop only when the user interrupts them from Jupyter. Tell the user."
 _BESIDE_CELL = Path(beside_cell.__file__)
 
 
 @dataclass
 class Run:
     outputs: Outputs = field(default_factory=Outputs)
+    # The kernel has come to the request, which it may still drop.
     started: bool = False
+    # It has announced the code, as it does unless the run is silent.
+    executed: bool = False
     ended: bool = False
     failed: bool = False
     count: int | None = None
@@ -69,7 +82,7 @@ class Kernel:
         beside = None
         if not (info := self._reply(self._shell, asked, FREE_SECONDS)):
             beside = self._call(self._control, "kernel_info_request", GRACE_SECONDS)
-            has_subshells = "kernel subshells" in (beside or {}).get("supported_features", [])
+            has_subshells = _has_subshells(beside or {})
             info = self._reply(self._shell, asked, POLL_SECONDS if has_subshells else GRACE_SECONDS)
             if not (info or has_subshells):
                 lack = "has no subshells to run code beside it" if beside else "does not answer"
@@ -117,22 +130,23 @@ class Kernel:
         run, asked = Run(), self._execute(code, silent, subshell)
         try:
             self._gather(run, asked, seconds, self._cancel.is_set)
+            withdrawn = not run.started and self._withdraw(asked)
             # It may have begun, with the word of that still on its way.
             self._gather(run, asked, GRACE_SECONDS, lambda: run.started)
             if not run.ended and not run.started:
                 # An interrupt now would end the user's cell.
-                run.trouble = "A cell of the user's began first. The code will run after it."
+                run.trouble = _NOT_RUN if withdrawn else _QUEUED
             elif not run.ended:
                 stop()
                 self._gather(run, asked, GRACE_SECONDS, lambda: False)
                 run.trouble = f"The run was ended at its timeout of {seconds:g} s."
                 if not run.ended:
-                    run.trouble = (
-                        f"The run passed its timeout of {seconds:g} s and was interrupted, but has"
-                        " not ended yet. If it is in a blocking call, it ends when that returns."
-                    )
+                    run.trouble = _NOT_ENDED.format(seconds) + ("" if subshell else _MAY_GO_ON)
             if run.ended and (reply := self._reply(self._shell, asked, GRACE_SECONDS)):
                 run.failed = reply["status"] != "ok"
+                # A cell that fails takes with it all that waits.
+                if reply["status"] == "aborted" or (withdrawn and not run.executed):
+                    run.trouble = _NOT_RUN
         except UnavailableError:
             run.trouble = "The kernel died or was restarted during the run. Its variables are lost."
         # Beside a cell, the number is that cell's.
@@ -148,8 +162,18 @@ class Kernel:
             run.started = True
             run.ended = content.get("execution_state") == "idle"
             if kind == "execute_input":
-                run.count = content["execution_count"]
+                run.executed, run.count = True, content["execution_count"]
             run.outputs.take(kind, content)
+
+    def _withdraw(self, asked: str) -> bool:
+        """Whether the request, unless it has begun, will now do nothing."""
+        if not _has_subshells(self._info):
+            return False
+        try:
+            self._delete(self._subshell(f"withdraw({asked!r})"))
+        except ConflictError:
+            return False
+        return True
 
     def _interrupt(self) -> None:
         self._call(self._control, "interrupt_request", GRACE_SECONDS)
@@ -207,6 +231,10 @@ class Kernel:
         if not self._shell.socket.poll(0, zmq.POLLOUT):
             raise UnavailableError(_GONE)
         return None
+
+
+def _has_subshells(info: Json) -> bool:
+    return "kernel subshells" in info.get("supported_features", [])
 
 
 def _calling(module: Path, call: str) -> str:

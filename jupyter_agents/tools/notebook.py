@@ -3,14 +3,14 @@
 import json
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
 from ..errors import ConflictError, InvalidError, NotFoundError
 from ..model import Json
 from ..paths import write_private
-from .outputs import MAX_CHARACTERS, as_text, clipped
+from ..variables import clipped
+from .outputs import MAX_CHARACTERS, as_text
 
 SOURCE_CHARACTERS = 2000
 OUTPUT_CHARACTERS = 500
@@ -27,8 +27,10 @@ def _nbformat() -> Any:
 
 
 class Notebook:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, seen: dict[str, str]) -> None:
+        """`seen` has the sources that the agent knows, by cell, and is kept current."""
         self._path = path
+        self._seen = seen
         try:
             self._read = path.read_bytes()
             self._content = _nbformat().v4.to_notebook_json(json.loads(self._read))
@@ -51,23 +53,32 @@ class Notebook:
             if len(text) + len(cell) > MAX_CHARACTERS:
                 return f"{text}\n\n[More follow. Read on with start={place + 1}.]"
             text += f"\n\n{cell}"
+            self._note_seen(self._cells[place], SOURCE_CHARACTERS)
         return text
 
     def in_full(self, cell_id: str) -> str:
         """The source is whole, since an edit replaces all of it."""
+        self._note_seen(self.cell(cell_id))
         return self._describe(self._place(cell_id), sys.maxsize, MAX_CHARACTERS // 2)
 
     def edit(self, cell_id: str, source: str) -> None:
         cell = self.cell(cell_id)
+        if self._seen.get(cell["id"], cell["source"]) != cell["source"]:
+            raise ConflictError(
+                f"The cell {cell['id']} was changed since you last read it, and your edit would"
+                " undo that. Give read_notebook its id, then edit what it holds now."
+            )
         cell["source"] = source
         if cell["cell_type"] == "code":
             cell.update(outputs=[], execution_count=None)
         self._save()
+        self._note_seen(cell)
 
     def insert(self, cell_type: str, source: str, before: str | None) -> str:
         cell = getattr(_nbformat().v4, f"new_{cell_type}_cell")(source)
         self._cells.insert(len(self._cells) if before is None else self._place(before), cell)
         self._save()
+        self._note_seen(cell)
         return str(cell["id"])
 
     def keep_outputs(self, ran: Json, outputs: list[Json], count: int | None) -> None:
@@ -90,6 +101,11 @@ class Notebook:
             " ids. A new cell of the user's is there once they save."
         )
 
+    def _note_seen(self, cell: Json, limit: int = sys.maxsize) -> None:
+        # A source that was cut short may hide what has changed in it.
+        if len(cell["source"]) <= limit or cell["id"] not in self._seen:
+            self._seen[cell["id"]] = cell["source"]
+
     def _describe(self, place: int, source_limit: int, output_limit: int) -> str:
         cell = self._cells[place]
         ran = f", In[{count}]" if (count := cell.get("execution_count")) else ""
@@ -110,8 +126,21 @@ class Notebook:
             raise ConflictError(f"{path} is read-only.")
         if path.read_bytes() != self._read:
             raise ConflictError(f"{path} was saved by someone else just now. Read it again.")
-        before = path.stat()
-        write_private(path, data)
-        path.chmod(before.st_mode)
-        with suppress(PermissionError):
-            os.chown(path, before.st_uid, before.st_gid)
+        # Not by Jupyter's name for it: a server that read just now would put that one back.
+        backup = path.with_name(f".{path.name}.backup")
+        write_private(backup, self._read)
+        try:
+            _overwrite(path, data)
+        except OSError:
+            _overwrite(path, self._read)
+            backup.unlink()
+            raise
+        backup.unlink()
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """In place, so that the file keeps its owner, group, ACL and hard links."""
+    with path.open("r+b") as file:
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())

@@ -4,6 +4,7 @@ import json
 import re
 
 from ..model import Json
+from ..variables import clipped
 
 # Below what any adapter keeps of a tool's output, so that the figures' lines stay in it.
 MAX_CHARACTERS = 16_000
@@ -100,13 +101,6 @@ def figures(outputs: list[Json]) -> list[Json]:
         if (kind := _picture_in(data)) and len(data[kind]) <= MAX_FIGURE_CHARACTERS
     ]
     return found[-MAX_FIGURES:]
-
-
-def clipped(text: str, limit: int) -> str:
-    if len(text) <= limit:
-        return text
-    half = limit // 2
-    return f"{text[:half]}\n[cut short here]\n{text[-half:]}"
 
 
 def _gap(length: int) -> str:

@@ -4,8 +4,11 @@ import asyncio
 import base64
 import os
 import signal
+from contextlib import closing
+from threading import Event
 
 from jupyter_agents.toolbox import TOOLS
+from jupyter_agents.tools import kernel as connection
 from jupyter_agents.tools.outputs import MAX_CHARACTERS
 from tests.support.kernel import Kernel
 from tests.support.waiting import until
@@ -99,6 +102,35 @@ async def test_beside_a_running_cell(sandbox, kernel):
         assert await tools.run("'went_on' in dir()") == "False"
     assert cell.stream() == "begun\nfrom a thread\nlines: 1 stdin: True\n" and not cell.failed
     assert ["image/png" in bundle for bundle in cell.bundles] == [True]
+
+
+async def test_a_cell_that_begins_first_and_a_kernel_that_heeds_only_signals(kernel, monkeypatch):
+    async def overtaken(code):
+        """What is told of code that is sent just after a cell has begun."""
+        with closing(connection.Kernel(Event())) as ours, monkeypatch.context() as patch:
+            ours.connect(kernel.manager.connection_file)
+            patch.setattr(connection, "GRACE_SECONDS", 0.5)
+            cell = await kernel.begin(hold).until(lambda cell: cell.outputs)
+            run = ours.run(code, 0.1)
+        os.kill(kernel.manager.provisioner.pid, signal.SIGUSR1)
+        assert not (await cell.finish()).failed and not run.executed
+        return run.trouble
+
+    await kernel.run(
+        "import signal, time; ran = []; kernel = get_ipython().kernel\n"
+        "signal.signal(signal.SIGUSR1, lambda *_: globals().update(held=False))"
+    )
+    hold = "held = True; print('begun')\nwhile held: time.sleep(0.01)"
+    assert "did not run" in await overtaken("ran.append('withdrawn')")
+    await kernel.run("type(kernel).kernel_info = kernel.kernel_info | {'supported_features': []}")
+    assert "with no timeout" in await overtaken("ran.append('queued')")
+    assert (await kernel.run("print(ran)")).stream() == "['queued']\n"
+
+    await kernel.run("del kernel.control_handlers['interrupt_request']")
+    with closing(connection.Kernel(Event())) as ours:
+        ours.connect(kernel.manager.connection_file)
+        monkeypatch.setattr(connection, "GRACE_SECONDS", 1)
+        assert "interrupts them from Jupyter" in ours.run(hold, 1).trouble
 
 
 async def test_a_kernel_with_no_subshells_and_another_agents_kernel(sandbox, kernel):

@@ -10,11 +10,11 @@ from pathlib import Path
 from ...client.turn import Turn
 from ...errors import ConflictError, InvalidError
 from ...model import Item
+from ...variables import describe_variable, longest_backticks
 from ..parser import Parser
 from ..text import describe_request, inert, tool_line
 from .face import NotebookFace, Output
 from .last_error import LastError
-from .variables import describe_variable, longest_backticks
 
 # Each redraw sends the whole reply, and Jupyter's server drops output above 1 MB a second.
 CHARACTERS_PER_SECOND = 100_000

@@ -88,8 +88,8 @@ def longest_backticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
 
 
-def clipped(text: str) -> str:
-    if len(text) <= MAX_CHARACTERS:
+def clipped(text: str, limit: int = MAX_CHARACTERS) -> str:
+    if len(text) <= limit:
         return text
-    half = MAX_CHARACTERS // 2
-    return f"{text[:half]}\n[{len(text) - 2 * half} characters left out]\n{text[-half:]}"
+    half = limit // 2
+    return f"{text[:half]}\n[cut short here]\n{text[-half:]}"
