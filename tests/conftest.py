@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ pytest_plugins = [
     for path in sorted((Path(__file__).parent / "support").glob("*.py"))
     if path.stem != "sandbox"
 ]
+
+# A run in the background inherits an ignored SIGINT, and would pass that on to what it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

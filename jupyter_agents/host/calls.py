@@ -116,9 +116,10 @@ class Calls:
         return await self._chat.conversation.page(after, before, limit)
 
     async def call_send(self, message: Json) -> Message:
-        if self._driver.stopping:
+        given = parse(Message, message)
+        if self._driver.stopping and given.id not in self._outbox.messages:
             raise ConflictError("The session is ending.")
-        return await self._outbox.accept(parse(Message, message))
+        return await self._outbox.accept(given)
 
     async def call_messages(self) -> list[Message]:
         return self._outbox.undelivered

@@ -76,8 +76,11 @@ class Person:
     async def send(self, text, *attachments):
         await self.client.send(self.id, text, attachment_ids=attachments)
 
-    async def turn_ends(self):
+    async def is_heard(self):
         await until(lambda: self.client.messages(self.id), lambda queued: not queued)
+
+    async def turn_ends(self):
+        await self.is_heard()
         return await self.sees(status="idle")
 
     async def chats(self, word):

@@ -177,6 +177,7 @@ async def changes_settings(person):
 async def survives_its_own_death(person):
     await person.send("run: touch orphaned")
     await person.request()
+    await person.is_heard()
     kill_tree((await person.sees()).pid)
     assert (await person.sees(state="exited")).exit_code
     assert (await person.items())[-1].kind == "notice"

@@ -57,7 +57,7 @@ async def test_every_route_answers_as_the_file_says(sandbox, claude, server):
     api("POST", f"{route}/messages", message)
     request = (await events.next("request"))["request"]
     assert api("GET", f"{route}/requests") == [request]
-    assert api("POST", f"{route}/messages", message)["state"] == "delivered"
+    await until(lambda: api("POST", f"{route}/messages", message)["state"] == "delivered")
     assert "attached words" in str(claude.requests[-1])
 
     api("POST", f"{route}/messages", {"id": "a/b c", "text": "say: never"})

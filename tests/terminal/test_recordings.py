@@ -50,7 +50,7 @@ SCRIPTS = {
             ("step_0", "\x06\x05\x05\x19"),
             ("step_20", ":vsplit\r/step_55\r"),
             ("step_56", "Oa new line, 新しい 🥲"),
-            ("新しい", "\x1b:set termguicolors | colorscheme desert | echo 'all' 'set'\r"),
+            ("新しい", "\x1b:set termguicolors statusline=all\\ set | colorscheme desert\r"),
             ("all set", "Vjjd:qa!\r"),
         ],
     ),
