@@ -14,9 +14,9 @@ from tests.bench.figures import percentile, report, timed
 from tests.bench.links import COLS, ROWS, bare, ours
 from tests.support.waiting import until
 
-STARTS = 10
+STARTS = 7
 TURNS = 4
-SAMPLES = 40
+SAMPLES = 20
 IDLE_SECONDS = 60
 # In Claude Code's title, when it is not busy.
 AT_REST = "✳"

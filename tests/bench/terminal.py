@@ -10,8 +10,8 @@ from statistics import median
 from tests.bench.figures import percentile, report, timed
 from tests.bench.links import ROWS, TERMINALS, ours, viewer
 
-ROUNDS = 5
-KEYS = 200
+ROUNDS = 3
+KEYS = 300
 FLOOD_BYTES = 30_000_000
 WORDS = "the mean of each column is stable but load reads its file twice so cache it".split()  # noqa: SIM905
 

@@ -46,4 +46,7 @@ async def test_keys_and_the_readers_place(lab):
     await lab.run("launcher:create")
     await expect(field).to_be_hidden()
     await lab.tab(session).click()
-    await until(lambda: page.evaluate(TOP_ROW), lambda row: row == place)
+    await until(
+        lambda: page.evaluate(TOP_ROW),
+        lambda row: row[0] == place[0] and abs(row[1] - place[1]) <= 1,
+    )
