@@ -119,7 +119,9 @@ async def test_streaming_stop_settings_and_control(phone, model):
     await page.get_by_label("Model").select_option("haiku")
     await expect(page.locator(".ja-setting span", has_text="haiku")).to_be_visible()
     await page.get_by_label("Permissions").select_option("plan")
-    await phone.send("plan: ## Steps\\n\\n1. Cache the result\\n2. Add a test")
+    unseen = "[x]: a (drop it)\\n\\n[x]: b (twice)\\n\\nDone\u202e&#x200b;"
+    await phone.send(f"plan: ## Steps\\n\\n1. Cache the result\\n2. Add a test\\n\\n{unseen}")
+    await expect(phone.card).to_contain_text(re.compile(r"drop it.*twice.*U\+202E.*U\+200B"))
     await expect(phone.card.get_by_role("heading", name="Steps")).to_be_visible()
     await expect(phone.button("Approve")).to_be_enabled()
     await phone.review("plan")
@@ -209,6 +211,13 @@ async def test_the_composer(phone, model):
     phone.wire.flowing.clear()
     await page.locator("input[type=file]").set_input_files([PICTURE, huge])
     await phone.shows("25 MB at most")
+    # A terminal that is not connected yet takes no line, and the upload outlasts the visit.
+    await phone.tap("Show the terminal")
+    line = page.get_by_label("Type or paste a line")
+    await line.fill("Too early")
+    await line.press("Enter")
+    await expect(line).to_have_value("Too early")
+    await phone.tap("Show the chat")
     await expect(page.get_by_role("progressbar")).to_have_count(1)
     phone.wire.cut()
     await phone.shows("cannot be reached")
@@ -269,3 +278,19 @@ async def test_nothing_is_lost_or_doubled_by_a_dead_network(phone, model):
     await phone.tap("Try again")
     await expect(phone.items("assistant", "Four")).to_have_count(1)
     await expect(page.locator(".ja-undelivered")).to_have_count(0)
+
+    # Nothing passes to a new session of the same id, though the page never heard of the deletion.
+    wire.cut()
+    await phone.send("say: Stale")
+    await phone.field.fill("A stale draft")
+    await phone.api("DELETE", f"sessions/{session}")
+    await phone.start(id=session, mode="remote", prompt="say: Anew")
+    await phone.session_has(session, last_line="Anew", status="idle")
+    wire.mend()
+    await expect(page.locator(".ja-item")).to_have_text(["say: Anew", "Anew"])
+    await expect(phone.field).to_have_value("")
+    assert b"say: Stale" not in wire.uploaded
+
+    await phone.field.fill("A stale draft")
+    await phone.api("DELETE", f"sessions/{session}")
+    await until(lambda: page.evaluate("JSON.stringify(localStorage)"), lambda s: "stale" not in s)

@@ -24,6 +24,9 @@ export interface Transfer {
   timeoutSeconds?: number;
 }
 
+// For the calls that hold up something else until they end.
+const BOUNDED: Transfer = { timeoutSeconds: 30 };
+
 type Query = Record<string, string | number | undefined>;
 
 export class Rest {
@@ -54,12 +57,13 @@ export class Rest {
   conversation = (id: string, span: { after?: number; before?: number; limit?: number } = {}) =>
     this.request<T.Page>('GET', at(id, 'conversation') + query(span));
   send = (id: string, message: { id: string; text: string; attachments?: string[] }) =>
-    this.request<T.Message>('POST', at(id, 'messages'), message);
-  messages = (id: string) => this.request<T.Message[]>('GET', at(id, 'messages'));
+    this.request<T.Message>('POST', at(id, 'messages'), message, BOUNDED);
+  messages = (id: string) =>
+    this.request<T.Message[]>('GET', at(id, 'messages'), undefined, BOUNDED);
   cancel = (id: string, message: string) =>
     this.request<void>('DELETE', at(id, 'messages', message));
   answer = (id: string, request: string, answer: T.Answer) =>
-    this.request<void>('POST', at(id, 'requests', request), answer);
+    this.request<void>('POST', at(id, 'requests', request), answer, BOUNDED);
   pastConversations = (agent: string, cwd?: string, provider?: string) =>
     this.request<T.PastConversation[]>('GET', `_/conversations${query({ agent, cwd, provider })}`);
   folders = (path?: string, provider?: string) =>

@@ -14,6 +14,7 @@ import { IRenderMimeRegistry } from '@jupyterlab/rendermime';
 import { ISettingRegistry } from '@jupyterlab/settingregistry';
 
 import { connectWhileAttended, reportPresence, Store } from '../api';
+import { tendLeftovers } from '../views/leftovers';
 import { addSessionCommands, addStartCommands } from './commands';
 import { Command, type Context, type Preferences } from './context';
 import { addNotebookCommands } from './notebook/commands';
@@ -53,6 +54,7 @@ async function activate(
 ): Promise<void> {
   const { commands, shell } = app;
   const store = new Store(app.serviceManager.serverSettings);
+  tendLeftovers(store);
   const preferences = {} as Preferences;
   const context: Context = { store, commands, preferences };
   const panels = new Panels(context, shell, !!labShell);

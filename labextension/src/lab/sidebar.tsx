@@ -16,7 +16,7 @@ import { Panel, type Widget } from '@lumino/widgets';
 import React from 'react';
 
 import { hasEnded, needsYou, type Session } from '../api';
-import { ResumeAll, SessionList, Strip, TROUBLE } from '../views/sessions';
+import { describeTrouble, ResumeAll, SessionList, Strip } from '../views/sessions';
 import { useStore } from '../views/useStore';
 import { Command, type Context } from './context';
 import { agentIcon } from './icons';
@@ -58,6 +58,7 @@ export function makeSidebar(context: Context, panels: Panels): Widget {
 
 function Sessions({ store, commands, currentId }: Context & { currentId?: string }): JSX.Element {
   const connection = useStore(store, state => state.connection);
+  const trouble = describeTrouble(connection);
   const actions = (session: Session) => {
     const action = (command: string, label: string, icon: LabIcon) => (
       <button
@@ -80,7 +81,7 @@ function Sessions({ store, commands, currentId }: Context & { currentId?: string
   };
   return (
     <>
-      {TROUBLE[connection] && <Strip warning>{TROUBLE[connection]}</Strip>}
+      {trouble && <Strip warning>{trouble}</Strip>}
       <ResumeAll store={store} />
       <SessionList
         store={store}

@@ -2,7 +2,8 @@ import React, { useEffect, useState } from 'react';
 
 import type { Store } from '../api';
 import { Icon, IconButton } from '../views/chat/Icon';
-import { saved, useSaved } from '../views/chat/saved';
+import { saved } from '../views/chat/saved';
+import { useWatched } from '../views/chat/watched';
 import { ResumeAll, SessionList } from '../views/sessions';
 import { subscription } from './push';
 import { go } from './route';
@@ -43,7 +44,7 @@ function Invitation({ store }: { store: Store }): JSX.Element | null {
   const declined = saved(store, 'declined-notifications', false);
   const [subscribed, setSubscribed] = useState(true);
   useEffect(() => void subscription().then(current => setSubscribed(Boolean(current))), []);
-  if (useSaved(declined) || subscribed) return null;
+  if (useWatched(declined) || subscribed) return null;
   return (
     <div className="ja-banner ja-invitation">
       <p>Get a buzz when an agent needs you.</p>

@@ -1,21 +1,14 @@
 import React, { useEffect, useRef, type ReactNode } from 'react';
 
-import type { Connection, Store } from '../api';
+import type { Store } from '../api';
 import { IconButton } from '../views/chat/Icon';
 import { useLasting } from '../views/chat/useLasting';
+import { TROUBLES } from '../views/sessions';
 import { useStore } from '../views/useStore';
 import { goBack } from './route';
 
 // Coming back from sleep takes a moment, which is not worth a word.
 const GRACE_MS = 800;
-
-const TROUBLES: Partial<Record<Connection, { words: string; way: string; reloads?: boolean }>> = {
-  paused: { words: 'Paused while you were away.', way: 'Reconnect' },
-  connecting: { words: 'Connecting…', way: 'Reload', reloads: true },
-  offline: { words: 'Offline, or the server is down. Trying again…', way: 'Try now' },
-  expired: { words: 'Your login has expired.', way: 'Log in', reloads: true },
-  stopped: { words: 'Your server has stopped.', way: 'Start it', reloads: true }
-};
 
 interface Props {
   store: Store;

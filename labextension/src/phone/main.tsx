@@ -2,7 +2,7 @@ import React from 'react';
 import { createRoot } from 'react-dom/client';
 
 import { connectWhileAttended, reportPresence, Store } from '../api';
-import { outboxOf } from '../views/chat/outbox';
+import { tendLeftovers } from '../views/leftovers';
 import { App } from './App';
 import { renewSubscription } from './push';
 import { dropToken, go, HOME } from './route';
@@ -47,7 +47,7 @@ keepSessionsForOffline(store);
 connectWhileAttended(store, PATIENCE);
 reportPresence(store);
 trackUnread(store);
-outboxOf(store);
+tendLeftovers(store);
 stayAboveKeyboard(window.visualViewport!);
 createRoot(document.getElementById('app')!).render(<App store={store} />);
 // Plain http has no service workers.

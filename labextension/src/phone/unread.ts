@@ -2,7 +2,8 @@
 import { useEffect } from 'react';
 
 import type { Session, Store } from '../api';
-import { saved, useSaved } from '../views/chat/saved';
+import { saved } from '../views/chat/saved';
+import { useWatched } from '../views/chat/watched';
 import { useStore } from '../views/useStore';
 
 /** Each session's `last_activity` when it was last shown. Null before the first visit. */
@@ -22,7 +23,7 @@ export function trackUnread(store: Store): void {
 }
 
 export function useUnread(store: Store): (session: Session) => boolean {
-  const marks = useSaved(marksOf(store));
+  const marks = useWatched(marksOf(store));
   return ({ id, last_line, last_activity, state, status }) =>
     Boolean(marks && last_line) &&
     !(state === 'running' && status === 'working') &&

@@ -9,7 +9,7 @@ import type { Widget } from '@lumino/widgets';
 import React from 'react';
 
 import type { Store } from '../../api';
-import { changedCells, clashes, merge } from './merge';
+import { areAlike, changedCells, clashes, haveIds, merge } from './merge';
 
 const LOOK_MS = 500;
 
@@ -49,9 +49,11 @@ export function followNotebooks(
 class Follower {
   /** The file, as Lab last read or wrote it. */
   private saved: INotebookContent;
+  /** What the last save set out to write. Lab tells of no end if the user cancels it. */
   private saving?: INotebookContent;
+  private hasWritten = false;
   /** The file as it is now, while the user has not decided. */
-  private offered?: { file: Contents.IModel; bar: Widget };
+  private offered?: { file: Contents.IModel; bar?: Widget };
   private round = 0;
   private looking = false;
 
@@ -62,15 +64,19 @@ class Follower {
     this.saved = this.asLoaded();
     context.saveState.connect((_, state) => {
       this.saving = state === 'started' ? this.open.toJSON() : undefined;
+      this.hasWritten = false;
     });
+    contents.fileChanged.connect(this.noteWrite, this);
+    context.disposed.connect(() => contents.fileChanged.disconnect(this.noteWrite, this));
     context.fileChanged.connect(() => {
-      this.saved = this.saving ?? this.asLoaded();
+      // A save that meets a changed file can end in reading it instead.
+      this.saved = (this.hasWritten && this.saving) || this.asLoaded();
       this.withdraw();
     });
   }
 
   async look(round: number, panel: NotebookPanel): Promise<void> {
-    if (round === this.round || this.looking || this.saving) return;
+    if (round === this.round || this.looking) return;
     const { path, contentsModel: known } = this.context;
     this.looking = true;
     try {
@@ -78,7 +84,7 @@ class Follower {
       if (last_modified !== (this.offered?.file ?? known)?.last_modified) {
         const file = await this.contents.get(path, { type: 'notebook', content: true, hash: true });
         const overtaken = known?.last_modified !== this.context.contentsModel?.last_modified;
-        if (this.saving || overtaken || panel.isDisposed) return;
+        if (overtaken || panel.isDisposed) return;
         this.consider(file, panel);
       }
     } catch (error) {
@@ -93,6 +99,10 @@ class Follower {
     return this.context.model.sharedModel;
   }
 
+  private noteWrite(_: unknown, { type, newValue }: Contents.IChangedArgs): void {
+    if (type === 'save' && newValue?.path === this.context.path) this.hasWritten = true;
+  }
+
   private asLoaded(): INotebookContent {
     const content = this.open.toJSON();
     // Lab gives an empty notebook one cell, which the file does not have.
@@ -102,26 +112,39 @@ class Follower {
 
   private consider(file: Contents.IModel, panel: NotebookPanel): void {
     this.withdraw();
+    if (!haveIds(this.saved, this.open.toJSON(), file.content)) return this.reload(file);
     const changed = changedCells(this.saved.cells, file.content.cells);
+    const take = () => merge(this.open, this.saved, file.content);
     // A kernel's start alone marks a notebook as dirty.
     const unsaved =
       this.context.model.dirty && changedCells(this.saved.cells, this.asLoaded().cells).size;
-    if (!unsaved || !changed.size) return this.settle(file, true);
+    if (!unsaved || !changed.size) return this.settle(file, take);
 
     const bar = new Bar(
       () => [changed.size, clashes(this.open, this.saved.cells, changed)],
-      takes => this.settle(file, takes)
+      takes => this.settle(file, takes ? take : undefined)
     );
     this.context.model.contentChanged.connect(bar.update, bar);
     panel.contentHeader.addWidget(bar);
     this.offered = { file, bar };
   }
 
-  private settle(file: Contents.IModel, takes: boolean): void {
+  /** Take the whole file if that loses nothing. If it would, Lab asks at the next save. */
+  private reload(file: Contents.IModel): void {
+    const { model } = this.context;
+    const runs = this.open.cells.some(
+      cell => 'executionState' in cell && cell.executionState === 'running'
+    );
+    if (runs || (model.dirty && !areAlike(this.saved, this.asLoaded()))) this.offered = { file };
+    else this.settle(file, () => model.fromJSON(file.content));
+  }
+
+  private settle(file: Contents.IModel, take?: () => void): void {
     const { context } = this;
     const { dirty } = context.model;
     this.withdraw();
-    if (takes) merge(this.open, this.saved, file.content);
+    this.saving = undefined;
+    take?.();
     context.model.dirty = dirty;
     // The public way to say that the file is known, `revert`, would end the running cell's output
     // and drop unsaved work. Should this one go, Lab asks about the file at the next save.
@@ -132,7 +155,7 @@ class Follower {
   }
 
   private withdraw(): void {
-    this.offered?.bar.dispose();
+    this.offered?.bar?.dispose();
     this.offered = undefined;
   }
 }

@@ -8,6 +8,21 @@ type Shared = INotebookModel['sharedModel'];
 
 const idOf = (cell: ICell) => cell.id as string;
 const byId = (cells: ICell[]) => new Map(cells.map(cell => [idOf(cell), cell]));
+// A kernel's start sets these.
+const KERNEL_KEYS = ['kernelspec', 'language_info'];
+
+/** Before nbformat 4.5 cells have none, and one cannot be told from another. */
+export function haveIds(...notebooks: INotebookContent[]): boolean {
+  return notebooks.every(({ cells }) => cells.every(idOf));
+}
+
+/** Whether a person has made no difference between them. It needs no ids. */
+export function areAlike(one: INotebookContent, other: INotebookContent): boolean {
+  return (
+    JSONExt.deepEqual(one.cells.map(essence), other.cells.map(essence)) &&
+    changedKeys(one, other).every(key => KERNEL_KEYS.includes(key))
+  );
+}
 
 /** The ids of the cells that were added, removed, changed or moved. */
 export function changedCells(before: ICell[], after: ICell[]): Set<string> {
@@ -51,12 +66,23 @@ export function merge(open: Shared, saved: INotebookContent, file: INotebookCont
     }
     next = placeOf(id) + 1 || next;
   }
-  if (!JSONExt.deepEqual(saved.metadata, file.metadata)) open.setMetadata(file.metadata);
+  for (const key of changedKeys(saved, file)) {
+    const value = file.metadata[key];
+    if (value === undefined) open.deleteMetadata(key);
+    else open.setMetadata(key, value);
+  }
+}
+
+function changedKeys({ metadata: was }: INotebookContent, { metadata: is }: INotebookContent) {
+  return Object.keys({ ...was, ...is }).filter(
+    key => !JSONExt.deepEqual(was[key] ?? null, is[key] ?? null)
+  );
 }
 
 /** Without what differs between a file and the same notebook in Lab. */
 function essence(cell: ICell): JSONObject {
   const copy = JSON.parse(JSON.stringify(cell));
+  delete copy.id;
   delete copy.metadata?.trusted;
   if (!Object.keys(copy.attachments ?? {}).length) delete copy.attachments;
   return copy;

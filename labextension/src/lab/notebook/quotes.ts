@@ -3,9 +3,9 @@
 import type { Cell, CodeCellModel } from '@jupyterlab/cells';
 import type { IError } from '@jupyterlab/nbformat';
 
+import { withoutColours } from '../../views/colours';
+
 const MAX_ERROR_LENGTH = 6000;
-// eslint-disable-next-line no-control-regex
-const COLOUR_CODES = /\x1b\[[\d;]*m/g;
 
 export function quoteCell(cell: Cell, notebook: string): string | undefined {
   const source = cell.model.sharedModel.getSource();
@@ -31,7 +31,7 @@ export function quoteError(cell: Cell, notebook: string): string | undefined {
   const error = outputs.findLast((output): output is IError => output.output_type === 'error');
   if (!error) return undefined;
   const text = error.traceback.join('\n') || `${error.ename}: ${error.evalue}`;
-  const end = text.replace(COLOUR_CODES, '').slice(-MAX_ERROR_LENGTH);
+  const end = withoutColours(text).slice(-MAX_ERROR_LENGTH);
   return `${quoteCell(cell, notebook) ?? ''}\nIt failed with:\n${fenced(end)}`.trim();
 }
 

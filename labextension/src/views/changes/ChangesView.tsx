@@ -3,11 +3,12 @@ import React, { useCallback, useEffect, useState } from 'react';
 import type { Session, Store } from '../../api';
 import { IconButton } from '../chat/Icon';
 import { Requests } from '../chat/Requests';
-import { useSaved } from '../chat/saved';
+import { useWatched } from '../chat/watched';
 import { Undelivered } from '../chat/Undelivered';
 import { SessionNotices } from '../sessions';
 import { useStore } from '../useStore';
-import { CommentBox, commentOf, type Target } from './CommentBox';
+import { commentOf, type Target } from './comment';
+import { CommentBox } from './CommentBox';
 import { FileView } from './FileView';
 import { fetchChanges, type Changes } from './report';
 
@@ -23,7 +24,7 @@ export function ChangesView({ store, session }: ChangesProps): JSX.Element {
   const [shown, setShown] = useState(FIRST_FILES);
   const [sent, setSent] = useState<(Target & { text: string })[]>([]);
   const draft = commentOf(store, session.id);
-  const { target } = useSaved(draft);
+  const { target } = useWatched(draft);
   const hasChat = session.capabilities.includes('chat');
   const listens = hasChat && session.state !== 'exited';
   const pick = useCallback((target: Target) => draft.set({ ...draft.value, target }), [draft]);

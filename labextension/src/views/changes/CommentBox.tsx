@@ -2,19 +2,12 @@ import React, { useEffect, useRef, type FormEvent, type KeyboardEvent } from 're
 
 import type { Store } from '../../api';
 import { IconButton } from '../chat/Icon';
+import { isComposing, sends } from '../chat/keys';
 import { outboxOf } from '../chat/outbox';
 import { reveal } from '../chat/reveal';
-import { saved, useSaved, type Saved } from '../chat/saved';
+import { useWatched } from '../chat/watched';
+import { commentOf, type Target } from './comment';
 import type { FileChange, Line, Part } from './report';
-
-/** A line to comment on. */
-export interface Target {
-  file: string;
-  line: string;
-  /** The file, the cell and the line, in words for the agent. */
-  where: string;
-  code: string;
-}
 
 export function targetOf(file: FileChange, part: Part, [kind, number, text]: Line): Target {
   const line = `${kind === 'removed' ? 'removed line' : 'line'} ${number}`;
@@ -22,11 +15,6 @@ export function targetOf(file: FileChange, part: Part, [kind, number, text]: Lin
   // A file with Windows line ends would show one on every line.
   const code = text.replace(/\r$/, '');
   return { file: file.key, line, where: where.filter(Boolean).join(', '), code };
-}
-
-/** The comment that is being written. It outlasts the view, and a reload. */
-export function commentOf(store: Store, id: string): Saved<{ target?: Target; text: string }> {
-  return saved(store, `comment:${id}`, { text: '' });
 }
 
 interface Props {
@@ -38,7 +26,7 @@ interface Props {
 
 export function CommentBox({ store, sessionId, target, onSent }: Props): JSX.Element {
   const draft = commentOf(store, sessionId);
-  const { text } = useSaved(draft);
+  const { text } = useWatched(draft);
   const field = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
     field.current!.focus();
@@ -58,11 +46,8 @@ export function CommentBox({ store, sessionId, target, onSent }: Props): JSX.Ele
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.nativeEvent.isComposing) return;
-    if (event.key === 'Escape') close();
-    // A phone's keyboard has no Shift-Enter for a new line.
-    const hasKeys = matchMedia('(pointer: fine)').matches;
-    if (event.key === 'Enter' && !event.shiftKey && hasKeys) send(event);
+    if (event.key === 'Escape' && !isComposing(event)) close();
+    if (sends(event)) send(event);
   }
 
   return (

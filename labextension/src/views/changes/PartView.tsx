@@ -1,7 +1,8 @@
 import React, { Fragment, useState } from 'react';
 
 import { reveal } from '../chat/reveal';
-import { targetOf, type Target } from './CommentBox';
+import type { Target } from './comment';
+import { targetOf } from './CommentBox';
 import type { FileChange, Line, Part } from './report';
 
 const FIRST_LINES = 500;

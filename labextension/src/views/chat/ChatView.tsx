@@ -34,7 +34,7 @@ export function ChatView(props: ChatProps): JSX.Element {
     <div className="ja-chat" data-state={session?.state}>
       {session?.capabilities.includes('chat') ? (
         <FigureSource.Provider value={source}>
-          <Chat key={session.id} {...props} session={session} />
+          <Chat key={session.id + session.created} {...props} session={session} />
         </FigureSource.Provider>
       ) : (
         <p className="ja-faint">

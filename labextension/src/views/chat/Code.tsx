@@ -1,5 +1,6 @@
 import React, { useEffect, useMemo, useState } from 'react';
 
+import { copy } from '../terminal/clipboard';
 import type * as Highlighter from './highlight';
 import { Icon } from './Icon';
 
@@ -37,16 +38,13 @@ export function Code({ text, language }: { text: string; language?: string }): J
   );
 }
 
-function CopyButton({ text }: { text: string }): JSX.Element | null {
+function CopyButton({ text }: { text: string }): JSX.Element {
   const [copied, setCopied] = useState<string>();
-  if (!window.isSecureContext) {
-    return null;
-  }
   return (
     <button
       className="ja-icon-button"
       aria-label={copied === text ? 'Copied' : 'Copy the code'}
-      onClick={() => void navigator.clipboard.writeText(text).then(() => setCopied(text))}
+      onClick={() => void copy(text).then(() => setCopied(text))}
       onBlur={() => setCopied(undefined)}
     >
       <Icon name={copied === text ? 'check' : 'copy'} />

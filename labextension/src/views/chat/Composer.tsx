@@ -4,13 +4,11 @@ import { MAX_ATTACHMENT_BYTES, MAX_MESSAGE_BYTES, type Session, type Store } fro
 import { conversationOf } from './conversation';
 import { draftOf, EMPTY_DRAFT } from './draft';
 import { Icon, IconButton } from './Icon';
+import { sends } from './keys';
 import { outboxOf } from './outbox';
-import { useSaved } from './saved';
+import { useWatched } from './watched';
 import { useAction } from './useAction';
 import { useUploads, type Uploads } from './useUploads';
-
-// Safari ends a composition before the key that ended it arrives, and marks that key so.
-const COMPOSING_KEY_CODE = 229;
 
 interface Props {
   store: Store;
@@ -21,7 +19,7 @@ interface Props {
 
 export function Composer({ store, session, stoppable }: Props): JSX.Element {
   const draft = draftOf(store, session.id);
-  const { text, files } = useSaved(draft);
+  const { text, files } = useWatched(draft);
   const uploads = useUploads(store, session.id);
   const stopping = useAction();
 
@@ -49,10 +47,7 @@ export function Composer({ store, session, stoppable }: Props): JSX.Element {
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    const composing = event.nativeEvent.isComposing || event.keyCode === COMPOSING_KEY_CODE;
-    // A phone's keyboard has no Shift+Enter, so there Enter makes a new line.
-    const plainSends = !event.shiftKey && !matchMedia('(pointer: coarse)').matches;
-    if (event.key === 'Enter' && !composing && (plainSends || event.ctrlKey || event.metaKey)) {
+    if (sends(event)) {
       event.preventDefault();
       send();
     }

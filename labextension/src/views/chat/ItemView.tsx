@@ -1,6 +1,7 @@
 import React, { memo, useState, type ReactNode } from 'react';
 
 import type { Item } from '../../api';
+import { withoutColours } from '../colours';
 import { Figures } from './Figures';
 import { Icon } from './Icon';
 import { LongText } from './LongText';
@@ -8,8 +9,6 @@ import { Markdown } from './Markdown';
 import { reveal } from './reveal';
 import { ToolInput } from './ToolInput';
 
-// eslint-disable-next-line no-control-regex
-const COLOUR_CODES = /\x1b\[[\d;]*m/g;
 // An agent is given an attachment by its path in the store. The sender knows it by its name.
 const ATTACHMENT = /(?<!\S)@?\/\S+\/attachments\/[\da-f]{12}\/([^\s/]+)/g;
 const TOOL_STATES = { running: 'Running', done: 'Done', failed: 'Failed' };
@@ -73,7 +72,7 @@ function ToolCall({ item, cwd, unfolded }: Props): JSX.Element {
     <Fold name={item.tool ?? 'Tool'} gist={gistOf(item, cwd)} mark={mark} startsOpen={unfolded}>
       <ToolInput view={view} input={item.input} />
       {output && !view?.todos?.length && (
-        <LongText className="ja-output" text={output.replace(COLOUR_CODES, '')} />
+        <LongText className="ja-output" text={withoutColours(output)} />
       )}
     </Fold>
   );

@@ -39,8 +39,9 @@ export function KeyedTerminal({
 
   function enter(event?: FormEvent): void {
     event?.preventDefault();
+    if (!terminal.current?.isLive()) return;
     // Unless the paste is marked as one, agents take the Enter for a part of it.
-    if (line.current!.value) terminal.current?.paste(line.current!.value);
+    if (line.current!.value) terminal.current.paste(line.current!.value);
     line.current!.value = '';
     press('\r');
   }

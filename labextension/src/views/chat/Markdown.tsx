@@ -2,18 +2,31 @@
  * Markdown drawn as React elements. No HTML of an agent's is ever parsed, so there is nothing to
  * sanitize: tags stay text, and images become links that load nothing by themselves.
  */
-import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import { Lexer, Tokenizer, type MarkedToken, type Token, type Tokens } from 'marked';
 import React, { memo, useMemo, type ReactNode } from 'react';
 
+import { newId } from '../../api';
 import { asPlace, FileOpener } from '../paths';
 import { Code } from './Code';
 import { FileLink, WithFileLinks } from './FileLink';
 import { LongText } from './LongText';
+import { reveal } from './reveal';
 import { isTame } from './tame';
+
+/** The lexer drops a definition whose label it has seen, and that text would go unread. */
+class KeepingTokenizer extends Tokenizer {
+  override def(source: string): Tokens.Def | undefined {
+    const token = super.def(source);
+    return token && token.tag in this.lexer.tokens.links ? { ...token, tag: newId() } : token;
+  }
+}
 
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
   const tokens = useMemo(
-    () => (isTame(text) ? Lexer.lex(text, { gfm: true, breaks: true }) : null),
+    () =>
+      isTame(text)
+        ? Lexer.lex(text, { gfm: true, breaks: true, tokenizer: new KeepingTokenizer() })
+        : null,
     [text]
   );
   if (!tokens) {
@@ -45,8 +58,9 @@ function drawAll(tokens: Token[]): ReactNode {
 function draw(token: MarkedToken): ReactNode {
   switch (token.type) {
     case 'space':
-    case 'def':
       return null;
+    case 'def':
+      return <p className="ja-plain">{token.raw.trimEnd()}</p>;
     case 'paragraph':
       return <p>{drawAll(token.tokens)}</p>;
     case 'heading':
@@ -88,11 +102,7 @@ function draw(token: MarkedToken): ReactNode {
     case 'html':
       return token.block ? <p className="ja-plain">{token.text.trimEnd()}</p> : token.text;
     case 'text':
-      return token.tokens ? (
-        drawAll(token.tokens)
-      ) : (
-        <WithFileLinks text={decodeEntities(token.text)} />
-      );
+      return token.tokens ? drawAll(token.tokens) : <WithFileLinks text={decode(token)} />;
     default:
       return token.text;
   }
@@ -139,10 +149,12 @@ function Table({ table }: { table: Tokens.Table }): JSX.Element {
   );
 }
 
-function decodeEntities(text: string): string {
-  return text.replace(
+/** The lexer has decoded the numbered entities. Any entity may stand for an unseen character. */
+function decode({ text, raw }: Tokens.Text): string {
+  const decoded = text.replace(
     /&#?\w{1,32};/g,
     entity =>
       new DOMParser().parseFromString(`<p>${entity}`, 'text/html').body.textContent ?? entity
   );
+  return decoded === raw ? decoded : reveal(decoded);
 }

@@ -27,7 +27,7 @@ export function ToolInput({ view, input }: Props): JSX.Element {
         <Diff key={place} edit={edit} />
       ))}
       {view.todos?.length ? <Todos todos={view.todos} /> : null}
-      {view.markdown && <Markdown text={view.markdown} />}
+      {view.markdown && <Markdown text={reveal(view.markdown)} />}
     </>
   );
 }

@@ -6,7 +6,7 @@ import { conversationOf } from './conversation';
 import { draftOf } from './draft';
 import { LongText } from './LongText';
 import { outboxOf } from './outbox';
-import { useSaved } from './saved';
+import { useWatched } from './watched';
 import { useAction } from './useAction';
 
 interface Content {
@@ -26,7 +26,7 @@ export function Undelivered({
   const outbox = outboxOf(store);
   useSyncExternalStore(conversation.watch, () => conversation.version);
   const online = useStore(store, state => state.connection === 'online');
-  const unsent = useSaved(outbox.unsent).filter(
+  const unsent = useWatched(outbox.unsent).filter(
     ({ id, session }) => session === sessionId && !conversation.messages.has(id)
   );
   const taken = [...conversation.messages.values()].filter(

@@ -17,6 +17,10 @@ export function conversationOf(store: Store, sessionId: string): Conversation {
   return known.get(sessionId)!;
 }
 
+export function forgetConversation(store: Store, sessionId: string): void {
+  conversations.get(store)?.delete(sessionId);
+}
+
 /**
  * Each connection starts from a fresh page and follows from that page's seq. So nothing that
  * happened meanwhile, be it a night's work or a crash that lost items, can leave a gap or a repeat.

@@ -2,12 +2,11 @@
  * Messages that the server has not taken yet. Each is saved with its id before the first try, and
  * the server takes an id once, so trying again is always safe.
  */
-import { at, newId, type ApiError, type Store } from '../../api';
+import { newId, type ApiError, type Store } from '../../api';
 import { conversationOf } from './conversation';
 import { saved } from './saved';
 
 const RETRY_MS = 3000;
-const TIMEOUT_SECONDS = 30;
 // The message is not at fault: the network, the login or the server is.
 const PASSING_TROUBLE = [0, 401, 403, 424, 502, 503, 504];
 
@@ -71,9 +70,7 @@ export class Outbox {
   private async post({ id, session, text, attachments }: Unsent): Promise<void> {
     this.busy.add(session);
     try {
-      const body = { id, text, attachments };
-      const transfer = { timeoutSeconds: TIMEOUT_SECONDS };
-      await this.store.rest.request('POST', at(session, 'messages'), body, transfer);
+      await this.store.rest.send(session, { id, text, attachments });
       await conversationOf(this.store, session).refreshMessages();
       this.remove(id);
     } catch (error) {

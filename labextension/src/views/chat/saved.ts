@@ -1,28 +1,20 @@
 /** Values that outlive the page, in the browser's own storage. All tabs see the same. */
-import { useSyncExternalStore } from 'react';
-
 import type { Store } from '../../api';
+import { Watched } from './watched';
 
-export class Saved<T> {
-  value: T;
-  private readonly watchers = new Set<() => void>();
-
+export class Saved<T> extends Watched<T> {
   constructor(
     private readonly key: string,
     private readonly empty: T
   ) {
+    super(empty);
     this.value = this.read();
     window.addEventListener('storage', event => {
-      if (event.key === key) this.show(this.read());
+      if (event.key === key) super.set(this.read());
     });
   }
 
-  watch = (watcher: () => void): (() => void) => {
-    this.watchers.add(watcher);
-    return () => void this.watchers.delete(watcher);
-  };
-
-  set(value: T): void {
+  override set(value: T): void {
     const json = JSON.stringify(value);
     try {
       if (json === JSON.stringify(this.empty)) localStorage.removeItem(this.key);
@@ -30,7 +22,11 @@ export class Saved<T> {
     } catch (error) {
       console.warn('This will not survive a reload:', error);
     }
-    this.show(value);
+    super.set(value);
+  }
+
+  clear(): void {
+    this.set(this.empty);
   }
 
   private read(): T {
@@ -39,11 +35,6 @@ export class Saved<T> {
     } catch {
       return this.empty;
     }
-  }
-
-  private show(value: T): void {
-    this.value = value;
-    for (const watcher of this.watchers) watcher();
   }
 }
 
@@ -54,8 +45,4 @@ export function saved<T>(store: Store, name: string, empty: T): Saved<T> {
   const key = `jupyter-agents:${store.rest.baseUrl}:${name}`;
   if (!opened.has(key)) opened.set(key, new Saved<unknown>(key, empty));
   return opened.get(key) as Saved<T>;
-}
-
-export function useSaved<T>(kept: Saved<T>): T {
-  return useSyncExternalStore(kept.watch, () => kept.value);
 }

@@ -1,7 +1,7 @@
-import { useState } from 'react';
-
 import { MAX_ATTACHMENT_BYTES, newId, type Store } from '../../api';
+import { conversationOf, type Conversation } from './conversation';
 import { draftOf } from './draft';
+import { useWatched, Watched } from './watched';
 
 export interface Upload {
   key: string;
@@ -18,16 +18,21 @@ export interface Uploads {
   drop(upload: Upload): void;
 }
 
+// An upload goes on while another view is shown.
+const lists = new WeakMap<Conversation, Watched<Upload[]>>();
+
 export function useUploads(store: Store, sessionId: string): Uploads {
-  const [list, setList] = useState<Upload[]>([]);
-  const forget = (key: string) => setList(all => all.filter(each => each.key !== key));
+  const conversation = conversationOf(store, sessionId);
+  const list = lists.get(conversation) ?? new Watched<Upload[]>([]);
+  lists.set(conversation, list);
+  const forget = (key: string) => list.set(list.value.filter(each => each.key !== key));
 
   async function start(file: File): Promise<void> {
     const key = newId();
     const control = new AbortController();
     const amend = (change: Partial<Upload>) =>
-      setList(all => all.map(each => (each.key === key ? { ...each, ...change } : each)));
-    setList(all => [...all, { key, file, control, progress: 0 }]);
+      list.set(list.value.map(each => (each.key === key ? { ...each, ...change } : each)));
+    list.set([...list.value, { key, file, control, progress: 0 }]);
     if (file.size > MAX_ATTACHMENT_BYTES) {
       return amend({ error: `An attachment may hold ${MAX_ATTACHMENT_BYTES >> 20} MB at most.` });
     }
@@ -45,7 +50,7 @@ export function useUploads(store: Store, sessionId: string): Uploads {
   }
 
   return {
-    list,
+    list: useWatched(list),
     add: files => [...files].forEach(file => void start(file)),
     drop: ({ key, control }) => {
       control.abort();

@@ -30,6 +30,8 @@ export interface LaunchFormProps {
 export function LaunchForm({ store, onStarted, ...given }: LaunchFormProps): JSX.Element {
   const [agent, setAgent] = useState(given.agent);
   const [cwd, setCwd] = useState(given.cwd ?? '');
+  // Its field is gone while another machine's agents are looked up.
+  const [prompt, setPrompt] = useState('');
   const [provider, setProvider] = useState<Provider>();
   // Kept while a start is in doubt, so that trying again cannot start a second session.
   const [id, setId] = useState(newId);
@@ -91,7 +93,16 @@ export function LaunchForm({ store, onStarted, ...given }: LaunchFormProps): JSX
       <WorktreeFields />
       {spec?.capabilities.includes('chat') && (
         <Field label="First message">
-          {id => <textarea id={id} name="prompt" rows={3} placeholder="Optional" />}
+          {id => (
+            <textarea
+              id={id}
+              name="prompt"
+              rows={3}
+              placeholder="Optional"
+              value={prompt}
+              onChange={event => setPrompt(event.currentTarget.value)}
+            />
+          )}
         </Field>
       )}
       {spec && <AgentFields key={spec.name} {...place} spec={spec} cwd={cwd.trim()} />}

@@ -72,9 +72,20 @@ export function folderName(path: string): string {
   return path.split('/').findLast(Boolean) ?? path;
 }
 
-export const TROUBLE: Partial<Record<Connection, string>> = {
-  paused: 'Paused while you were away.',
-  offline: 'Offline. Reconnecting…',
-  expired: 'Your login has expired. Reload the page.',
-  stopped: 'Your server has stopped. Reload the page to start it.'
+/** What is wrong with the connection, and the way out. */
+export const TROUBLES: Partial<
+  Record<Connection, { words: string; way: string; reloads?: boolean }>
+> = {
+  paused: { words: 'Paused while you were away.', way: 'Reconnect' },
+  connecting: { words: 'Connecting…', way: 'Reload', reloads: true },
+  offline: { words: 'Offline, or the server is down. Trying again…', way: 'Try now' },
+  expired: { words: 'Your login has expired.', way: 'Log in', reloads: true },
+  stopped: { words: 'Your server has stopped.', way: 'Start it', reloads: true }
 };
+
+/** For a place that has no button, and keeps quiet while a connection is first made. */
+export function describeTrouble(connection: Connection): string | undefined {
+  const trouble = TROUBLES[connection];
+  if (!trouble || connection === 'connecting') return undefined;
+  return trouble.reloads ? `${trouble.words} Reload the page.` : trouble.words;
+}

@@ -1,5 +1,5 @@
 export { needsCommand } from './AgentFields';
-export { describe, inOrder, lossOfStopping, tone, TROUBLE } from './describe';
+export { describe, describeTrouble, inOrder, lossOfStopping, tone, TROUBLES } from './describe';
 export { LaunchForm } from './LaunchForm';
 export { interrupted, resumeAll, ResumeAll, SessionNotices, Strip } from './notices';
 export { SessionList } from './SessionList';

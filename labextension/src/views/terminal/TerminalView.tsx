@@ -10,7 +10,7 @@ import React, {
 import { at, type Store } from '../../api';
 import { IconButton } from '../chat/Icon';
 import { FileOpener } from '../paths';
-import { TROUBLE } from '../sessions/describe';
+import { describeTrouble } from '../sessions/describe';
 import { useStore } from '../useStore';
 import { copy } from './clipboard';
 import type { FeedState } from './feed';
@@ -19,6 +19,8 @@ import type { Pane } from './pane';
 import { useInView } from './useInView';
 
 export interface TerminalHandle {
+  /** Until it is, what is sent or pasted is dropped. */
+  isLive(): boolean;
   send(keys: string): void;
   paste(text: string): void;
   /** Resize the terminal to this pane, whoever had its size. */
@@ -113,7 +115,9 @@ export const TerminalView = forwardRef<TerminalHandle, TerminalProps>(function V
     pane?.fit();
   }
 
+  const state = online ? feed : 'down';
   useImperativeHandle(ref, () => ({
+    isLive: () => state === 'live',
     send: keys => pane?.send(keys),
     paste: text => pane?.xterm.paste(text),
     fit,
@@ -122,7 +126,6 @@ export const TerminalView = forwardRef<TerminalHandle, TerminalProps>(function V
     applicationCursor: () => pane?.xterm.modes.applicationCursorKeysMode ?? false
   }));
 
-  const state = online ? feed : 'down';
   return (
     <div className="ja-terminal" data-state={state}>
       {/* The browser's own menu can copy and paste here; Lab's cannot. */}
@@ -136,7 +139,9 @@ export const TerminalView = forwardRef<TerminalHandle, TerminalProps>(function V
         />
       )}
       <div className="ja-terminal-notes" role="status">
-        {state === 'down' && pane && <p>{TROUBLE[connection] ?? TROUBLE.offline}</p>}
+        {state === 'down' && pane && (
+          <p>{describeTrouble(connection) ?? describeTrouble('offline')}</p>
+        )}
         {error && (
           <p>
             {error}

@@ -1,0 +1,32 @@
+/** What the browser keeps for sessions: it is sent when it can be, and goes with its session. */
+import type { Store } from '../api';
+import { commentOf } from './changes/comment';
+import { forgetConversation } from './chat/conversation';
+import { draftOf } from './chat/draft';
+import { outboxOf } from './chat/outbox';
+import { saved } from './chat/saved';
+
+/** Call it before any view is drawn. */
+export function tendLeftovers(store: Store): void {
+  // An id can be used again, even while no page is open. The time of creation tells which it is.
+  const known = saved<Record<string, string>>(store, 'created', {});
+  let before = known.value;
+  // This watches ahead of the outbox, which so sends nothing to a namesake.
+  store.watch(() => {
+    const { connection, sessions } = store.state;
+    if (connection !== 'online') return;
+    const now = Object.fromEntries([...sessions].map(([id, { created }]) => [id, created]));
+    if (JSON.stringify(now) === JSON.stringify(before)) return;
+    for (const id in before) if (now[id] !== before[id]) forget(store, id);
+    known.set((before = now));
+  });
+  outboxOf(store);
+}
+
+function forget(store: Store, id: string): void {
+  forgetConversation(store, id);
+  draftOf(store, id).clear();
+  commentOf(store, id).clear();
+  const { unsent } = outboxOf(store);
+  unsent.set(unsent.value.filter(({ session }) => session !== id));
+}
