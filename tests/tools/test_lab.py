@@ -1,5 +1,6 @@
 """An agent and a person in one notebook, in JupyterLab."""
 
+import json
 import re
 
 import nbformat
@@ -12,7 +13,9 @@ from tests.support.server import fetch
 from tests.support.waiting import until
 from tests.tools.calling import PLOT, order
 
-SOURCES = "jupyterapp.shell.currentWidget.model.sharedModel.cells.map(cell => cell.source)"
+NOTEBOOK = "jupyterapp.shell.currentWidget.model.sharedModel"
+SOURCES = f"{NOTEBOOK}.cells.map(cell => cell.source)"
+SAVE = "jupyterapp.shell.currentWidget.context.save()"
 HOLD = "import threading; go = threading.Event(); go.wait(); print('released')"
 
 
@@ -113,7 +116,7 @@ async def test_working_together(lab, sandbox, browser):
     await until(lambda: jupyter(server, "kernels")[0]["execution_state"] == "busy")
     await cell.nth(0).locator(".cm-content").fill("rows = 'mine'")
     await lab.run("notebook:insert-cell-below")
-    assert await use(server, session, "run_cell", cell="b") == "5"
+    assert await use(server, session, "run_cell", cell="b", source="rows[1]") == "5"
     await use(server, session, "insert_cell", source="new", before="c")
     offer = page.locator(".ja-lab-offer")
     await expect(offer).to_contain_text(
@@ -135,6 +138,55 @@ async def test_working_together(lab, sandbox, browser):
     await lab.run("docmanager:save")
     await until(path.read_text, lambda saved: "'mine'" in saved)
     assert [found.id for found in nbformat.read(path, 4).cells][::2] == [*cells]
+
+    # A save that is cancelled, or that ends in a reload, leaves the file followed.
+    async def save_and(choice):
+        await page.evaluate(f"void {SAVE}.catch(() => {{}})")
+        await lab.dialog.get_by_role("button", name=choice).click()
+
+    await cell.first.locator(".cm-content").fill("rows = 'discarded'")
+    await use(server, session, "edit_cell", cell="b", source="rows[0]")
+    await expect(offer).to_contain_text("changes in 1 cell,")
+    await save_and("Cancel")
+    await use(server, session, "edit_cell", cell="c", source="pass")
+    await expect(offer).to_contain_text("changes in 2 cells,")
+    await save_and("Reload from Disk")
+    await has_cells("rows = 'mine'", "", "rows[0]", "new", "pass")
+    await use(server, session, "edit_cell", cell="c", source="...")
+    await has_cells("rows = 'mine'", "", "rows[0]", "new", "...")
+
+    # Only the metadata that changed in the file is taken.
+    def rewrite(change):
+        content = json.loads(path.read_text())
+        change(content)
+        (draft := path.with_suffix(".new")).write_text(json.dumps(content))
+        draft.replace(path)
+        server.api("PATCH", f"sessions/{session}", {"title": str(path.stat().st_mtime_ns)})
+
+    await page.evaluate(f"{NOTEBOOK}.setMetadata('mine', 1)")
+    rewrite(lambda content: content["metadata"].update(theirs=2))
+    metadata = await until(lambda: page.evaluate(f"{NOTEBOOK}.metadata"), lambda m: "theirs" in m)
+    assert metadata["mine"] == 1
+    await page.evaluate(SAVE)
+
+    # The cells of an older notebook have no ids, until a tool gives them some.
+    def make_old(*sources):
+        old = [{"cell_type": "raw", "metadata": {}, "source": source} for source in sources]
+        rewrite(lambda content: content.update(nbformat_minor=4, cells=old))
+
+    make_old("A", "B")
+    await has_cells("A", "B")
+    await use(server, session, "read_notebook")
+    await use(server, session, "edit_cell", cell="cell-1", source="A2")
+    await has_cells("A2", "B")
+    make_old("A3", "B")
+    await has_cells("A3", "B")
+    await expect(page.locator(".jp-mod-dirty")).to_have_count(0)
+    await cell.last.locator(".cm-content").fill("unsaved")
+    async with page.expect_response(re.compile(r"study\.ipynb\?.*content=1")):
+        make_old("A4", "B")
+    await save_and("Cancel")
+    await has_cells("A3", "unsaved")
 
     await page.get_by_title("Choose the agent that works in this notebook").first.click()
     await expect(lab.dialog.get_by_label("in this notebook")).to_be_checked()
