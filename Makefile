@@ -52,7 +52,7 @@ test-latest: $(INSTALLED)
 	TESTED_AGENTS=$(LATEST) "$(BIN)/python" tests/offline.py pytest tests/conformance $(ARGS)
 
 # Not tests: see docs/figures.md.
-bench: build
+bench: build chromium
 	"$(BIN)/python" tests/offline.py python -m tests.bench $(ARGS)
 
 soak: build $(TEST_MODULES)

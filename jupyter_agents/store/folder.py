@@ -74,16 +74,15 @@ class Stored:
         self._held = not has_ended(record.session) and record.is_held(
             time.time() - epoch.path.stat().st_mtime
         )
-        self.session: Session = record.observe(self._held)
+        here = self._held and record.owner.here
+        silence = record.owner.silence if here else None
+        # Whether there is a host worth calling.
+        self.answers = here and not silence
+        self.session: Session = record.observe(self._held, silence)
 
     @property
     def ended(self) -> bool:
         return has_ended(self.session)
-
-    @property
-    def answers(self) -> bool:
-        """Whether there is a host worth calling."""
-        return self._held and self.record.owner.here and not self.record.owner.silence
 
     @property
     def elsewhere(self) -> bool:

@@ -109,13 +109,12 @@ class Record(Struct, kw_only=True):
         owner = self.owner
         return owner.alive if owner.here else heartbeat_age < HEARTBEAT_LAPSE_SECONDS
 
-    def observe(self, held: bool) -> Session:
+    def observe(self, held: bool, silence: str | None) -> Session:
         """The session as it is now: the record may be a dead host's last word."""
         session, owner = self.session, self.owner
         if has_ended(session):
             return session
         if held and owner.here:
-            silence = owner.silence
             return replace(session, status="unknown", reason=silence) if silence else session
         if held:
             reason = f"It runs on another machine ({owner.hostname})."

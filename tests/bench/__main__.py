@@ -4,7 +4,7 @@ import argparse
 import asyncio
 from contextlib import closing
 
-from tests.bench import claude, scale, terminal
+from tests.bench import claude, phone, scale, terminal
 from tests.bench.links import SHELL
 from tests.support.claude import install_claude
 from tests.support.sandbox import Sandbox
@@ -16,6 +16,7 @@ BENCHES = {
         *(terminal.echo, terminal.cat, terminal.attach),
         *(claude.overhead, claude.chat, claude.idle),
         *(scale.sessions, scale.transcripts),
+        phone.page,
     )
 }
 

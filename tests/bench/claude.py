@@ -93,7 +93,8 @@ async def chat(server):
             lines = [await line_to_chat(server, session, events) for _ in range(SAMPLES)]
             taps = [await tap_to_tool(server, session, events) for _ in range(SAMPLES)]
             events.close()
-        report(f"model's line to the chat, {mode}, ms", **_spread(lines))
+        for which, times in zip(("first", "later"), zip(*lines, strict=True), strict=True):
+            report(f"model's {which} line to the chat, {mode}, ms", **_spread(times))
         report(f"tap to the tool's start, {mode}, ms", **_spread(taps))
     async with claude(server, "bare") as tui:
         await tui.shows("❯")
@@ -102,21 +103,26 @@ async def chat(server):
 
 
 async def line_to_chat(server, session, events):
-    word = uuid.uuid4().hex[:8]
-    await _send(server, session, f"hold: {word} ;; say: {word}\\n ;; hold: {word}-end")
-    await until(lambda: server.model.holding(word))
-    await asyncio.sleep(0.2)
+    """For a reply's first line, and for its second."""
+    *words, end = (uuid.uuid4().hex[:8] for _ in range(3))
+    orders = [*(f"hold: {word} ;; say: {word}\\n" for word in words), f"hold: {end}"]
+    await _send(server, session, " ;; ".join(orders))
 
-    async def shown():
+    async def shown(word):
         while True:
             event = await events.receive()
-            if event.get("item", event).get("text", "").startswith(word):
+            text = event.get("item", event).get("text", "")
+            if word in text and "hold:" not in text:
                 return
 
-    server.model.release(word)
-    took = await timed(shown())
-    server.model.release(f"{word}-end")
-    return took
+    times = []
+    for word in words:
+        await until(lambda gate=word: server.model.holding(gate))
+        await asyncio.sleep(0.3)
+        server.model.release(word)
+        times.append(await timed(shown(word)))
+    server.model.release(end)
+    return times
 
 
 async def tap_to_tool(server, session, events):

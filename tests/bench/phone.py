@@ -1,7 +1,6 @@
-"""The phone's page in Chromium: python tests/offline.py python -m tests.bench.phone"""
+"""The phone's page in Chromium."""
 
 import asyncio
-from contextlib import closing
 from statistics import median
 
 from playwright.async_api import expect
@@ -9,10 +8,7 @@ from playwright.async_api import expect
 from tests.bench.figures import percentile, report
 from tests.phone.phone import phone_for
 from tests.support.browser import chromium
-from tests.support.claude import install_claude
-from tests.support.sandbox import Sandbox
 from tests.support.scripted_anthropic import MARKDOWN
-from tests.support.server import Server
 
 RUNS = 5
 SLOW_LINK = {
@@ -79,13 +75,7 @@ async def scrolling(browser, server):
     report("frames, ms", median=median(times), p99=percentile(times, 99), worst=max(times))
 
 
-async def main():
-    with closing(Sandbox()) as sandbox, closing(install_claude(sandbox)):
-        server = Server(sandbox).start()
-        async with chromium() as browser:
-            await first_load(browser, server)
-            await scrolling(browser, server)
-
-
-if __name__ == "__main__":
-    asyncio.run(main())
+async def page(server):
+    async with chromium() as browser:
+        await first_load(browser, server)
+        await scrolling(browser, server)
