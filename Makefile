@@ -14,7 +14,7 @@ LATEST := build/latest-agents
 MODULES := node_modules/.package-lock.json
 TEST_MODULES := $(patsubst %/package.json,%/$(MODULES),$(wildcard tests/*/package.json))
 
-.PHONY: run demo build lint format test test-latest chromium far-ends bench soak
+.PHONY: run demo build lint format test test-latest chromium programs bench soak
 
 run: build
 	"$(BIN)/jupyter" lab --allow-root $(ARGS)
@@ -37,7 +37,7 @@ format: $(INSTALLED) labextension/$(MODULES)
 	"$(BIN)/ruff" format
 	cd labextension && npm run format
 
-test: lint build chromium far-ends $(TEST_MODULES)
+test: lint build chromium programs $(TEST_MODULES)
 	"$(BIN)/python" tests/offline.py pytest -n 3 --dist loadfile -m "not registry"
 	"$(BIN)/pytest" -n 2 -m registry
 
@@ -52,7 +52,7 @@ test-latest: $(INSTALLED)
 	TESTED_AGENTS=$(LATEST) "$(BIN)/python" tests/offline.py pytest tests/conformance $(ARGS)
 
 # Not tests: see docs/figures.md.
-bench: build chromium
+bench: build chromium programs
 	"$(BIN)/python" tests/offline.py python -m tests.bench $(ARGS)
 
 soak: build $(TEST_MODULES)
@@ -61,8 +61,8 @@ soak: build $(TEST_MODULES)
 chromium: $(INSTALLED)
 	sh tests/install-chromium.sh
 
-far-ends:
-	sh tests/install-far-ends.sh
+programs:
+	sh tests/install-programs.sh
 
 .venv/bin/pip:
 	$(PYTHON) -m venv .venv

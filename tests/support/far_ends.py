@@ -24,7 +24,7 @@ SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 
 def program(name):
     found = shutil.which(name, path=SYSTEM_PATH)
-    assert found, f"{name} is not installed. Run: sh tests/install-far-ends.sh"
+    assert found, f"{name} is not installed. Run: sh tests/install-programs.sh"
     return found
 
 
