@@ -39,6 +39,7 @@ class Headless(Driver):
         self._unconfirmed: set[str] = set()
         self._answers: set[asyncio.Future[Answer]] = set()
         self._messages = 0
+        self._just_switched = False
 
     async def start(self, argv: list[str]) -> int:
         self._child = child = await Child.start(self._host, argv, _TELL_STATUS, piped=True)
@@ -102,6 +103,11 @@ class Headless(Driver):
         if permission_mode:
             await _call(self._client.set_permission_mode(cast(Any, their_mode(permission_mode))))
 
+    async def on_hook(self, event: Json) -> Json | None:
+        if event["hook_event_name"] in ("PostModelSwitch", "UserPromptSubmit"):
+            self._just_switched = event["hook_event_name"] == "PostModelSwitch"
+        return await super().on_hook(event)
+
     async def _look(self) -> tuple[Status, str | None]:
         await self._follow_unhooked(self._conversation_id)
         return "waiting" if self._answers else self._status, None
@@ -137,7 +143,9 @@ class Headless(Driver):
                 self._host.report(background=len(tasks))
             case {"type": "system", "subtype": "init" | "status"}:
                 self._conversation_id = event.get("session_id")
-                note_settings(self._host, event.get("model"), event.get("permissionMode"))
+                # The turn of a `/model` names the old model, and its hook can overtake this event.
+                model = None if self._just_switched else event.get("model")
+                note_settings(self._host, model, event.get("permissionMode"))
 
 
 async def _call(call: Awaitable[object]) -> None:
