@@ -4,13 +4,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.support.sandbox import Sandbox
-
+pytest.register_assert_rewrite("tests.support")
 # Fixtures live beside the code that they wrap.
 pytest_plugins = [
     f"tests.support.{path.stem}"
     for path in sorted((Path(__file__).parent / "support").glob("*.py"))
-    if path.stem != "sandbox"
 ]
 
 # A run in the background inherits an ignored SIGINT, and would pass that on to what it starts.
@@ -18,10 +16,3 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-
-
-@pytest.fixture
-def sandbox():
-    sandbox = Sandbox()
-    yield sandbox
-    sandbox.close()

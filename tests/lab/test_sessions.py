@@ -42,7 +42,7 @@ async def test_a_session_from_the_launcher_to_its_deletion(lab):
     await expect(lab.tab(session_id)).to_have_text("<b>Mine</b>")
     await expect(lab.row(session_id)).to_contain_text("<b>Mine</b>")
 
-    await expect(lab.row(session_id)).to_contain_text("Idle")  # or it would ask first
+    await expect(lab.row(session_id)).to_have_attribute("data-tone", "idle")  # or it would ask
     await lab.choose(session_id, "Stop")
     await pane.is_in("ended")
     await pane.shows("secret-42")

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import psutil
+import pytest
 
 
 class Sandbox:
@@ -54,3 +55,10 @@ class Sandbox:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
         shutil.rmtree(self.root)
+
+
+@pytest.fixture
+def sandbox():
+    sandbox = Sandbox()
+    yield sandbox
+    sandbox.close()
