@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from ..model import Json
 from ..protocol import Stream
@@ -13,6 +14,8 @@ WINDOW_BYTES = 256 * 1024
 # Output above this, in one pause, is a flood: history would be outdated before it was drawn.
 FLOOD_BYTES = 32 * 1024
 PAUSE_SECONDS = 0.1
+# One snapshot at a time, however many viewers come at once: each needs a copy of the history.
+_painter = ThreadPoolExecutor(max_workers=1)
 
 
 class Viewer:
@@ -71,7 +74,7 @@ class Viewer:
         self._flush()
         head, make = self._snapshot_head, self._screen.freeze(history)
         self._live, self._held = history, bytearray()
-        self._post_snapshot(head, await asyncio.to_thread(make))
+        self._post_snapshot(head, await asyncio.wrap_future(_painter.submit(make)))
         held, self._held = self._held, None
         if held:
             self._post(bytes(held))

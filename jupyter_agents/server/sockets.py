@@ -79,6 +79,8 @@ class Socket(WebSocketMixin, WebSocketHandler, Handler):
             await self.send({"type": "error", "message": str(error)})
 
     def on_close(self) -> None:
+        if self.ping_callback:
+            self.ping_callback.stop()  # or it keeps this handler until the next ping is due
         for name in list(self.tasks):
             self.cancel(name)
 

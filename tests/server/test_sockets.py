@@ -1,6 +1,9 @@
 """The two sockets, and what outlasts the server."""
 
+import asyncio
+import re
 import socket
+from pathlib import Path
 
 import psutil
 import pytest
@@ -108,6 +111,24 @@ async def test_a_viewer_that_never_reads_costs_nothing_in_a_flood(server):
         await other.send(b"echo calm$((1 + 1))\n")
         await other.output(b"calm2")
         other.close()
+
+
+async def test_viewers_that_come_at_once_do_not_each_cost_a_copy_of_the_history(server):
+    script = "yes $(seq -s, 30) | head -n 10000; echo written; cat"
+    session = server.api("POST", "sessions", {"agent": "command", "args": ["sh", "-c", script]})
+
+    async def peak_after_viewers(count):
+        route = f"sessions/{session['id']}/terminal"
+        viewers = await asyncio.gather(*(server.socket(route) for _ in range(count)))
+        for viewer in viewers:
+            await viewer.output(b"written")
+            viewer.close()
+        status = Path(f"/proc/{session['host_pid']}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024
+
+    before = await peak_after_viewers(2)
+    # The history's cells take 10 MB.
+    assert await peak_after_viewers(16) - before < 16 * 4 * MB
 
 
 async def test_a_large_paste_arrives_whole(server, tmp_path):
