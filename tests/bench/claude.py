@@ -17,7 +17,7 @@ from tests.support.waiting import until
 STARTS = 7
 TURNS = 4
 SAMPLES = 20
-IDLE_SECONDS = 60
+IDLE_SECONDS = 120
 # In Claude Code's title, when it is not busy.
 AT_REST = "✳"
 
@@ -144,17 +144,27 @@ async def key_to_tool(server, tui):
 
 
 async def idle(server):
-    for agent in "shell", "claude":
-        async with ours(server, agent=agent) as link:
-            host = psutil.Process(link.session["host_pid"])
-            if agent == "claude":
-                await _send(server, link.session["id"], "markdown:")
-            await asyncio.sleep(15)
-            before = sum(host.cpu_times()[:2])
-            await asyncio.sleep(IDLE_SECONDS)
-            share = (sum(host.cpu_times()[:2]) - before) / IDLE_SECONDS * 100
-            private = host.memory_full_info().uss / 1e6
-        report(f"idle host, {agent}", private_MB=private, percent_of_a_core=share)
+    await asyncio.gather(
+        idle_host(server, "shell", agent="shell"),
+        idle_host(server, "shell, full history", agent="shell"),
+        idle_host(server, "Claude, local", agent="claude"),
+        idle_host(server, "Claude, remote", agent="claude", mode="remote"),
+    )
+
+
+async def idle_host(server, name, **start):
+    async with ours(server, **start) as link:
+        host = psutil.Process(link.session["host_pid"])
+        if start["agent"] == "claude":
+            await _send(server, link.session["id"], "markdown:")
+        elif "history" in name:
+            await link.run("yes $(seq -s, 30) | head -n 20000")
+        await asyncio.sleep(30)
+        before = sum(host.cpu_times()[:2])
+        await asyncio.sleep(IDLE_SECONDS)
+        share = (sum(host.cpu_times()[:2]) - before) / IDLE_SECONDS * 100
+        private = host.memory_full_info().uss / 1e6
+    report(f"idle host, {name}", private_MB=private, percent_of_a_core=share)
 
 
 class _Stamp:

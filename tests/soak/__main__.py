@@ -30,15 +30,18 @@ SESSIONS = [
     # Its host is never killed, so that growth can show.
     {"id": "witness", "agent": "claude"},
 ]
-# The allocator's slack, and a conversation that has become longer.
+# A conversation and a history that have become longer.
 MEMORY_SLACK_MB = 3
+# The server's allocator gives back what is freed, so that only what is still held counts.
+SMALL_HEAP = {"MALLOC_MMAP_THRESHOLD_": "65536", "MALLOC_ARENA_MAX": "1"}
 
 
 async def footprint(pid):
-    """Private megabytes and descriptors: the least of several looks, as calls come and go."""
+    """Megabytes not backed by files, and descriptors. The least of a few, as calls come and go."""
     process, looks = psutil.Process(pid), []
     for _ in range(10):
-        looks.append((process.memory_full_info().uss / 1e6, process.num_fds()))
+        memory = process.memory_info()
+        looks.append(((memory.rss - memory.shared) / 1e6, process.num_fds()))
         await asyncio.sleep(0.2)
     return [min(column) for column in zip(*looks, strict=True)]
 
@@ -105,6 +108,7 @@ def main():
             stack.callback(install(sandbox).close)
         far = {"kind": "command", "command": ["env"], "python": sys.executable}
         sandbox.configure(providers={"far": far})
+        sandbox.env |= SMALL_HEAP
         sandbox.data.mkdir()
         subprocess.run(["mount", "-t", "tmpfs", "-osize=64m", "tmpfs", sandbox.data], check=True)
         stack.callback(subprocess.run, ["umount", "--lazy", sandbox.data])
