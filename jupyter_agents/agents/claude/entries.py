@@ -34,7 +34,7 @@ class Entries:
     def __init__(self, host: Context) -> None:
         # The kinds of entry and block that looked like messages but could not be read.
         self.unknown: Counter[str] = Counter()
-        self.prompts = self.interruptions = 0
+        self.prompts = self.replies_read = self.interruptions = 0
         # The latest reply's text, and the id of the next one if one is due.
         self.last_reply = ""
         self.due_reply: str | None = None
@@ -172,7 +172,7 @@ class Entries:
         if message.get("model") == "<synthetic>":
             text = _text_of(message["content"])
             if text != _FILLER:
-                self.last_reply, self.due_reply = text, None
+                self._note_reply(text)
                 self._put(entry, Item(id=entry["uuid"], kind="notice", text=text))
             return
         if self._last_prompt:
@@ -183,13 +183,17 @@ class Entries:
         if tokens := sum(usage.get(name) or 0 for name in _USAGE):
             self._host.report(tokens=tokens)
 
+    def _note_reply(self, text: str) -> None:
+        self.last_reply, self.due_reply = text, None
+        self.replies_read += 1
+
     def _block(self, entry: Json, block: Json) -> None:
         match block:
             case {"type": "text", "text": str(text)}:
                 if text.strip():
                     self._put(entry, Item(id=self._reply_id, kind="assistant", text=text))
                     self._replies += 1
-                    self.last_reply, self.due_reply = text, None
+                    self._note_reply(text)
             case {"type": "thinking", "thinking": str(text)}:
                 self._thought(entry, text)
             case {"type": "tool_use", "id": str(name), "name": str(tool), "input": dict(given)}:

@@ -45,7 +45,7 @@ class Mirror:
         self._prompt = ""
         self._awaited: tuple[str, float] | None = None
         self._blind = False
-        self._interruptions = 0
+        self._interruptions = self._earlier_replies = 0
 
     @property
     def path(self) -> Path | None:
@@ -65,6 +65,7 @@ class Mirror:
             self._host.report(conversation_id=conversation_id)
             self._host.remember(transcript=str(path))
             await self.drain()
+            self._earlier_replies = self.entries.replies_read
 
     async def drain(self) -> None:
         if self._tail:
@@ -141,10 +142,10 @@ class Mirror:
         if self._awaited is None:
             return
         (text, deadline), last = self._awaited, self.entries.last_reply.strip()
-        if last and last in text:
-            self._awaited, self._blind = None, False
-        elif read_at > deadline:
-            self._awaited, self._blind = None, not last
+        if (last and last in text) or read_at > deadline:
+            # By count, as a message that is queued near the end of a turn empties `last_reply`.
+            self._blind = not last and self.entries.replies_read == self._earlier_replies
+            self._awaited, self._earlier_replies = None, self.entries.replies_read
             if self._blind:
                 self._put_from_hooks(text)
 
