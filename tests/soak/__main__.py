@@ -30,7 +30,7 @@ SESSIONS = [
     # Its host is never killed, so that growth can show.
     {"id": "witness", "agent": "claude"},
 ]
-# A conversation and a history that have become longer.
+# A conversation that has become longer.
 MEMORY_SLACK_MB = 3
 # The server's allocator gives back what is freed, so that only what is still held counts.
 SMALL_HEAP = {"MALLOC_MMAP_THRESHOLD_": "65536", "MALLOC_ARENA_MAX": "1"}
@@ -44,6 +44,11 @@ async def footprint(pid):
         looks.append(((memory.rss - memory.shared) / 1e6, process.num_fds()))
         await asyncio.sleep(0.2)
     return [min(column) for column in zip(*looks, strict=True)]
+
+
+def clear_history(server):
+    """A screen's history is meant to grow, up to its limit."""
+    server.api("POST", "_/sessions/witness/clear")
 
 
 async def inflict(faults, seconds, tally):
@@ -67,12 +72,14 @@ async def soak(sandbox, server, minutes, seed):
     del faults.weights[faults.kill_server]
     await inflict(faults, minutes * 10, hits)
     watched = {"host": started[-1]["host_pid"], "server": server.process.pid}
+    clear_history(server)
     before = {name: await footprint(pid) for name, pid in watched.items()}
     await inflict(faults, minutes * 20, hits)
 
     for task in talking:
         assert task.cancel(), task.exception()
     await asyncio.gather(*(user.finish() for user in users))
+    clear_history(server)
     for name, pid in watched.items():
         (memory, descriptors), (memory_then, descriptors_then) = await footprint(pid), before[name]
         print(f"{name}: {memory_then:.1f} to {memory:.1f} MB,", end=" ")

@@ -88,5 +88,5 @@ class User:
             tally[message["state"]] += 1
             for finding in filter(findings.get, findings):
                 tally[finding] += 1
-                print(f"{finding}: {message}")
+                print(f"{finding}: {message}, {runs} runs", [i for i in items if word in i["text"]])
         return tally
