@@ -13,6 +13,7 @@ async def test_a_prompt_on_the_heels_of_a_reply_doubles_neither(tmp_path, monkey
 
     async def write(kind, block):
         entry = {"type": kind, "uuid": str(block), "message": {"content": [block]}}
+        entry["parentUuid"] = f"before {block}"
         with transcript.open("a") as file:
             print(json.dumps(entry), file=file)
         await copy.drain()
