@@ -21,6 +21,11 @@ PushManager.prototype.subscribe = function ({applicationServerKey}) {
 """
 SAFARI_TAB = "delete window.PushManager; delete window.Notification; navigator.standalone = false;"
 SHOWN = "async () => (await registration.getNotifications()).map(each => [each.title, each.body])"
+# Asked for its notifications while one is on its way to the screen, Chromium may lose that one.
+NOTE_SHOWING = """() => {
+    const show = registration.showNotification.bind(registration);
+    registration.showNotification = (...args) => show(...args).then(() => self.hasShown = true);
+}"""
 # Only the system can make a trusted tap, so the worker's wish for the focus is refused.
 TAP = """async () => {
     const [notification] = await registration.getNotifications();
@@ -56,12 +61,14 @@ async def test_from_subscribing_to_approving(phone, receiver):
     )
     await devtools.send("ServiceWorker.enable")
     worker_id = (await until(lambda: registrations))[0]["registrationId"]
+    worker = context.service_workers[0]
+    await worker.evaluate(NOTE_SHOWING)
     await devtools.send(
         "ServiceWorker.deliverPushMessage",
         {"origin": phone.home, "registrationId": worker_id, "data": json.dumps(push)},
     )
-    worker = context.service_workers[0]
-    [[title, body]] = await until(lambda: worker.evaluate(SHOWN))
+    await until(lambda: worker.evaluate("self.hasShown"))
+    [[title, body]] = await worker.evaluate(SHOWN)
     assert title == "Fit needs you"
     assert "touch pushed" in body
 
