@@ -1,7 +1,6 @@
 """A phone's way through a real hub, under a prefix, to a named server of the user a@b.c."""
 
 import asyncio
-import json
 import os
 import signal
 
@@ -13,6 +12,7 @@ from tests.support.hub import PASSWORD, HubUser
 from tests.support.routes import guarded_routes
 from tests.support.server import fetch
 from tests.support.waiting import PATIENCE, until
+from tests.support.worker import SHOWN, deliver
 
 PHONE = {
     "viewport": {"width": 390, "height": 844},
@@ -37,23 +37,8 @@ async def log_in(page, name):
 
 async def shown_for(page, push):
     """The titles of the notifications that the page's worker shows, once it has this push."""
-    scope = await page.evaluate("navigator.serviceWorker.ready.then(worker => worker.scope)")
-    tools = await page.context.new_cdp_session(page)
-    workers = []
-    tools.on(
-        "ServiceWorker.workerRegistrationUpdated", lambda e: workers.extend(e["registrations"])
-    )
-    await tools.send("ServiceWorker.enable")
-    worker = await until(lambda: next((w for w in workers if w["scopeURL"] == scope), None))
-    message = {
-        "origin": scope,
-        "registrationId": worker["registrationId"],
-        "data": json.dumps(push),
-    }
-    await tools.send("ServiceWorker.deliverPushMessage", message)
-    titles = """navigator.serviceWorker.ready.then(worker => worker.getNotifications())
-        .then(shown => shown.map(one => one.title))"""
-    return await until(lambda: page.evaluate(titles))
+    worker = await deliver(page, push)
+    return [title for title, _ in await worker.evaluate(SHOWN)]
 
 
 async def says(page, text):

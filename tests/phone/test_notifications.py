@@ -5,6 +5,7 @@ import json
 from playwright.async_api import expect
 
 from tests.support.waiting import until
+from tests.support.worker import SHOWN, deliver
 
 # Chromium's own push service is on the internet. This gives the page a subscription at ours.
 PUSH_SERVICE = """
@@ -20,12 +21,6 @@ PushManager.prototype.subscribe = function ({applicationServerKey}) {
 };
 """
 SAFARI_TAB = "delete window.PushManager; delete window.Notification; navigator.standalone = false;"
-SHOWN = "async () => (await registration.getNotifications()).map(each => [each.title, each.body])"
-# Asked for its notifications while one is on its way to the screen, Chromium may lose that one.
-NOTE_SHOWING = """() => {
-    const show = registration.showNotification.bind(registration);
-    registration.showNotification = (...args) => show(...args).then(() => self.hasShown = true);
-}"""
 # Only the system can make a trusted tap, so the worker's wish for the focus is refused.
 TAP = """async () => {
     const [notification] = await registration.getNotifications();
@@ -53,21 +48,7 @@ async def test_from_subscribing_to_approving(phone, receiver):
 
     session = await phone.start(title="Fit", mode="remote", prompt="run: touch pushed")
     _, push = await until(receiver.pushes, lambda pushes: len(pushes) == 2)
-    devtools = await context.new_cdp_session(page)
-    registrations = []
-    devtools.on(
-        "ServiceWorker.workerRegistrationUpdated",
-        lambda event: registrations.extend(event["registrations"]),
-    )
-    await devtools.send("ServiceWorker.enable")
-    worker_id = (await until(lambda: registrations))[0]["registrationId"]
-    worker = context.service_workers[0]
-    await worker.evaluate(NOTE_SHOWING)
-    await devtools.send(
-        "ServiceWorker.deliverPushMessage",
-        {"origin": phone.home, "registrationId": worker_id, "data": json.dumps(push)},
-    )
-    await until(lambda: worker.evaluate("self.hasShown"))
+    worker = await deliver(page, push)
     [[title, body]] = await worker.evaluate(SHOWN)
     assert title == "Fit needs you"
     assert "touch pushed" in body
