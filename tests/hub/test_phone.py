@@ -12,7 +12,7 @@ from tests.support.hub import PASSWORD, HubUser
 from tests.support.routes import guarded_routes
 from tests.support.server import fetch
 from tests.support.waiting import PATIENCE, until
-from tests.support.worker import SHOWN, deliver
+from tests.support.worker import deliver
 
 PHONE = {
     "viewport": {"width": 390, "height": 844},
@@ -33,12 +33,6 @@ async def log_in(page, name):
     await page.get_by_label("Username").fill(name)
     await page.get_by_label("Password").fill(PASSWORD)
     await page.get_by_role("button", name="Sign in").tap()
-
-
-async def shown_for(page, push):
-    """The titles of the notifications that the page's worker shows, once it has this push."""
-    worker = await deliver(page, push)
-    return [title for title, _ in await worker.evaluate(SHOWN)]
 
 
 async def says(page, text):
@@ -69,7 +63,7 @@ async def test_from_a_notification_through_login_stop_and_start(hub, browser, re
     await card.get_by_role("button", name="Allow", exact=True).tap()
     await expect(page.get_by_text("Made it.", exact=True)).to_be_visible()
     assert (user.sandbox.work / "made").exists()
-    assert await shown_for(page, push) == ["Plots needs you"]
+    assert (await deliver(page, push))[0] == "Plots needs you"
 
     # From here on, each load goes through the service worker.
     await page.context.clear_cookies()

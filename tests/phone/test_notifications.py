@@ -5,7 +5,7 @@ import json
 from playwright.async_api import expect
 
 from tests.support.waiting import until
-from tests.support.worker import SHOWN, deliver
+from tests.support.worker import deliver
 
 # Chromium's own push service is on the internet. This gives the page a subscription at ours.
 PUSH_SERVICE = """
@@ -21,6 +21,7 @@ PushManager.prototype.subscribe = function ({applicationServerKey}) {
 };
 """
 SAFARI_TAB = "delete window.PushManager; delete window.Notification; navigator.standalone = false;"
+SHOWN = "async () => (await registration.getNotifications()).map(each => [each.title, each.body])"
 # Only the system can make a trusted tap, so the worker's wish for the focus is refused.
 TAP = """async () => {
     const [notification] = await registration.getNotifications();
@@ -48,8 +49,14 @@ async def test_from_subscribing_to_approving(phone, receiver):
 
     session = await phone.start(title="Fit", mode="remote", prompt="run: touch pushed")
     _, push = await until(receiver.pushes, lambda pushes: len(pushes) == 2)
-    worker = await deliver(page, push)
-    [[title, body]] = await worker.evaluate(SHOWN)
+
+    async def shown():
+        """Asked for its notifications just after it took one, Chromium may lose that one."""
+        await deliver(page, push)
+        return await context.service_workers[0].evaluate(SHOWN)
+
+    [[title, body]] = await until(shown)
+    worker = context.service_workers[0]
     assert title == "Fit needs you"
     assert "touch pushed" in body
 

@@ -4,17 +4,16 @@ import json
 
 from tests.support.waiting import until
 
-SHOWN = "async () => (await registration.getNotifications()).map(each => [each.title, each.body])"
-# Asked for its notifications while one is on its way to the screen, Chromium may lose that one.
 _NOTE_SHOWING = """() => {
-    const show = registration.showNotification.bind(registration);
-    self.hasShown = false;
-    registration.showNotification = (...args) => show(...args).then(() => self.hasShown = true);
+    const show = ServiceWorkerRegistration.prototype.showNotification.bind(registration);
+    self.shown = null;
+    registration.showNotification = (title, options) =>
+        show(title, options).then(() => self.shown = [title, options.body]);
 }"""
 
 
 async def deliver(page, push):
-    """Gives the worker, once it has shown a notification."""
+    """Gives the title and body of the notification, once the browser has taken it."""
     scope = await page.evaluate("navigator.serviceWorker.ready.then(worker => worker.scope)")
     tools, known = await page.context.new_cdp_session(page), []
     tools.on("ServiceWorker.workerRegistrationUpdated", lambda e: known.extend(e["registrations"]))
@@ -24,5 +23,4 @@ async def deliver(page, push):
     await worker.evaluate(_NOTE_SHOWING)
     message = {"origin": scope, "registrationId": found["registrationId"], "data": json.dumps(push)}
     await tools.send("ServiceWorker.deliverPushMessage", message)
-    await until(lambda: worker.evaluate("self.hasShown"))
-    return worker
+    return await until(lambda: worker.evaluate("self.shown"))
