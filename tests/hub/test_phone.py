@@ -63,7 +63,7 @@ async def test_from_a_notification_through_login_stop_and_start(hub, browser, re
     await card.get_by_role("button", name="Allow", exact=True).tap()
     await expect(page.get_by_text("Made it.", exact=True)).to_be_visible()
     assert (user.sandbox.work / "made").exists()
-    assert (await deliver(page, push))[0] == "Plots needs you"
+    assert await deliver(page, push) == ["Plots needs you"]
 
     # From here on, each load goes through the service worker.
     await page.context.clear_cookies()

@@ -6,14 +6,14 @@ from tests.support.waiting import until
 
 _NOTE_SHOWING = """() => {
     const show = ServiceWorkerRegistration.prototype.showNotification.bind(registration);
-    self.shown = null;
+    self.shown = [];
     registration.showNotification = (title, options) =>
-        show(title, options).then(() => self.shown = [title, options.body]);
+        show(title, options).then(() => self.shown.push(title));
 }"""
 
 
 async def deliver(page, push):
-    """Gives the title and body of the notification, once the browser has taken it."""
+    """Gives the titles of the notifications that the browser has taken for it."""
     scope = await page.evaluate("navigator.serviceWorker.ready.then(worker => worker.scope)")
     tools, known = await page.context.new_cdp_session(page), []
     tools.on("ServiceWorker.workerRegistrationUpdated", lambda e: known.extend(e["registrations"]))
