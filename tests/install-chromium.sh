@@ -12,8 +12,7 @@ if command -v apt-get >/dev/null && $as_root true 2>/dev/null; then
   # Ubuntu's package is only a pointer to a snap.
   if ! grep -qi ubuntu /etc/os-release; then
     $as_root apt-get update
-    $as_root DEBIAN_FRONTEND=noninteractive \
-      apt-get install --yes --no-install-recommends chromium fonts-dejavu-core
+    $as_root DEBIAN_FRONTEND=noninteractive apt-get install --yes chromium fonts-dejavu-core
     starts && exit
   fi
 fi
