@@ -21,6 +21,7 @@ from ..toolbox import SERVER, TOOLS, Tool
 # Newest first. They do not differ in what we use.
 PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 PARSE_ERROR, NO_SUCH_METHOD = -32700, -32601
+ENDINGS = signal.SIGTERM, signal.SIGHUP, signal.SIGINT
 
 
 class Server:
@@ -35,7 +36,10 @@ class Server:
         self._seen: dict[str, str] = {}
 
     def serve(self) -> None:
-        Thread(target=self._read, daemon=True).start()
+        # No handler: these come together, and one could wait for a lock that another holds.
+        signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS)
+        for listen in self._read, self._await_ending:
+            Thread(target=listen, daemon=True).start()
         for number, call, cancel in iter(self._waiting.get, None):
             from .calls import answer
 
@@ -44,7 +48,11 @@ class Server:
             if not cancel.is_set():
                 self._reply(number, result=result)
 
-    def end(self) -> None:
+    def _await_ending(self) -> None:
+        signal.sigwait(ENDINGS)
+        self._end()
+
+    def _end(self) -> None:
         """An agent that ends must not leave its code running in the kernel."""
         for cancel in [*self._cancels.values()]:
             cancel.set()
@@ -60,7 +68,7 @@ class Server:
                     except ValueError as error:
                         self._reply(None, error={"code": PARSE_ERROR, "message": str(error)})
             finally:
-                self.end()
+                self._end()
 
     def _take(self, message: Any) -> None:
         match message:
@@ -99,7 +107,4 @@ def _describe(tool: type[Tool]) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    server = Server(sys.argv[1:])
-    for ending in signal.SIGTERM, signal.SIGHUP, signal.SIGINT:
-        signal.signal(ending, lambda *_: server.end())
-    server.serve()
+    Server(sys.argv[1:]).serve()

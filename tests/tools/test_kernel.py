@@ -133,6 +133,23 @@ async def test_a_cell_that_begins_first_and_a_kernel_that_heeds_only_signals(ker
         assert "interrupts them from Jupyter" in ours.run(hold, 1).trouble
 
 
+async def test_a_run_that_is_cancelled_as_it_begins_is_interrupted_at_once(sandbox, kernel):
+    with closing(connection.Kernel(cancel := Event())) as ours:
+        ours.connect(kernel.manager.connection_file)
+        execute = ours._execute
+
+        def execute_and_be_cancelled(*request):
+            assert not cancel.is_set(), "Only the interrupt may follow."
+            asked = execute(*request)
+            while not (sandbox.work / "spinning").exists():
+                ours._iopub.socket.poll(50)
+            cancel.set()
+            return asked
+
+        ours._execute = execute_and_be_cancelled
+        assert ours.run(SPIN, 3600).outputs.kept[-1]["ename"] == "KeyboardInterrupt"
+
+
 async def test_a_kernel_with_no_subshells_and_another_agents_kernel(sandbox, kernel):
     other = await Kernel(sandbox, "other.ipynb").start()
     await kernel.run("whose = 'mine'")
