@@ -220,3 +220,31 @@ async def test_wrappers_and_failures_to_start(start, client, sandbox):
     await until(chat.lines, lambda lines: "The sandbox is closed." in "".join(lines))
     assert await chat.turn("say: one") == exchange("one")
     await chat.has(mode="remote")
+
+
+async def test_messages_taken_as_one_stay_single_after_an_unread_one(start, claude, client):
+    chat = await start(mode="remote")
+
+    async def queue_behind(gate, *texts):
+        await chat.send(f"hold: {gate} ;; say: done")
+        await until(lambda: claude.holding(gate))
+        for text in texts:
+            await chat.send(text)
+            await chat.reads(f"user: {text.strip()}")
+
+    async def restart():
+        await client.stop(chat.id)
+        await client.resume(chat.id)
+        await chat.has(status="idle")
+
+    await queue_behind("never", "say: unread")
+    await restart()
+    await queue_behind("g", "say: one \n", "say: two")
+    claude.release("g")
+    await until(chat.lines, lambda lines: lines[-1].endswith("two") and "user" not in lines[-1])
+    await chat.has(status="idle")
+    lines = await chat.lines()
+    assert sum(line.startswith("user") for line in lines) == 5
+    # The transcript is read again, and does not show where a process ended.
+    await restart()
+    assert await chat.lines() == lines

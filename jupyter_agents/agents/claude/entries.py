@@ -154,15 +154,19 @@ class Entries:
             self._unqueue(text)
 
     def _unqueue(self, text: str) -> bool:
-        for name in reversed(self._queued):
-            if self._queued[name] == text:
-                del self._queued[name]
-                return True
-        # Several may be taken as one.
-        joined = "\n".join(self._queued.values()) == text
-        if joined:
-            self._queued.clear()
-        return joined
+        """Several in a row may be taken as one. Older ones may be a dead process's, never read."""
+        wanted, names = text.split(), list(self._queued)
+        for first in reversed(range(len(names))):
+            matched = 0
+            for last in range(first, len(names)):
+                words = self._queued[names[last]].split()
+                if words != wanted[matched : (matched := matched + len(words))]:
+                    break
+                if matched == len(wanted):
+                    for name in names[first : last + 1]:
+                        del self._queued[name]
+                    return True
+        return False
 
     @property
     def _reply_id(self) -> str:
