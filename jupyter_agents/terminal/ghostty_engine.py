@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, NamedTuple, Self
+from functools import lru_cache, partial
+from typing import Any, Self
 
 from .engine import HISTORY_LINES, Engine
 from .ghostty_cells import (
@@ -25,11 +25,8 @@ _BACKGROUND_CELLS = 30_000
 _STYLED_SPACE = re.compile(r"\x1b\[(?:48;[0-9;]*|[479]|4:.|53)m(?:\x1b\[[1-9][0-9;:]*m)*[^\x1b ]* ")
 _ERASE_TO_END = re.compile(rb"(\x1b\[0?[JK])")
 
-
-class _Outline(NamedTuple):
-    wraps: bool
-    has_link: bool
-    last_cell: int
+# Whether a row wraps, whether it has a link, and its last cell.
+_Outline = tuple[bool, bool, int]
 
 
 class GhosttyEngine(Engine):
@@ -113,8 +110,8 @@ class GhosttyEngine(Engine):
     def paint(self, history: bool) -> list[PaintedRow]:
         top = self._top
         rows = self._paint_history(max(0, top - HISTORY_LINES), top) if history and top else []
-        for y, outline in enumerate(self._outlines(top, top + self.rows), top):
-            rows.append(paint_row(self._read(y), outline.wraps))
+        for y, (wraps, _, _) in enumerate(self._outlines(top, top + self.rows), top):
+            rows.append(paint_row(self._read(y), wraps))
         return rows
 
     def _paint_history(self, first: int, end: int) -> list[PaintedRow]:
@@ -122,7 +119,7 @@ class GhosttyEngine(Engine):
         lines += [""] * (end - first - len(lines))
         links, backgrounds = _LINK_CELLS // self.cols, _BACKGROUND_CELLS // self.cols
         outlines = list(self._outlines(first, end))
-        last_cells = {outline.last_cell for outline in outlines}
+        last_cells = {last_cell for _, _, last_cell in outlines}
         filled = set(filter(_is_background, last_cells))
         spacers = set(filter(_is_spacer, last_cells))
         rows = []
@@ -130,7 +127,7 @@ class GhosttyEngine(Engine):
             line, (wraps, has_link, last_cell) = lines[y - first], outlines[y - first]
             if has_link and links:
                 links -= 1
-            elif backgrounds and (last_cell in filled or _STYLED_SPACE.search(line)):
+            elif backgrounds and (last_cell in filled or _has_styled_space(line)):
                 backgrounds -= 1
             else:
                 # The formatter stops at a row's last character.
@@ -145,20 +142,24 @@ class GhosttyEngine(Engine):
 
     def _outlines(self, first: int, end: int) -> Iterator[_Outline]:
         row, cell = ffi.new("GhosttyRow*"), ffi.new("GhosttyCell*")
-        wraps, has_link = ffi.new("bool*"), ffi.new("bool*")
-        keys = ffi.new(
-            "GhosttyRowData[]", [lib.GHOSTTY_ROW_DATA_WRAP, lib.GHOSTTY_ROW_DATA_HYPERLINK]
-        )
-        values = ffi.new("void*[]", [wraps, has_link])
-        point, ref = _point(self.cols - 1, first)[0], self._ref(0, first)
-        place = point.value
-        for y in range(first, end):
-            place.y = y
-            grid_ref(self._terminal, point, ref)
-            lib.ghostty_grid_ref_cell(ref, cell)
-            lib.ghostty_grid_ref_row(ref, row)
-            lib.ghostty_row_get_multi(row[0], 2, keys, values, ffi.NULL)
-            yield _Outline(wraps[0], has_link[0], cell[0])
+        read_row_bits, read_cell_bits = lib.ghostty_grid_ref_row, lib.ghostty_grid_ref_cell
+        for ref in self._last_cells(first, end):
+            read_row_bits(ref, row)
+            read_cell_bits(ref, cell)
+            wraps, has_link = _row_flags(row[0])
+            yield wraps, has_link, cell[0]
+
+    def _last_cells(self, first: int, end: int) -> Iterator[Any]:
+        """Finding a row is slow, and stepping to the next one in its page is not."""
+        ref, last = self._ref(self.cols - 1, first), self._ref(self.cols - 1, end - 1)
+        if ref.node == last.node:
+            for y in range(ref.y, last.y + 1):
+                ref.y = y
+                yield ref
+        else:
+            middle = (first + end) // 2
+            yield from self._last_cells(first, middle)
+            yield from self._last_cells(middle, end)
 
     def _erase_below(self) -> bytes:
         """Erase from the cursor on, and write again the character that it is on."""
@@ -192,7 +193,8 @@ class GhosttyEngine(Engine):
         return self._get(lib.GHOSTTY_TERMINAL_DATA_TOTAL_ROWS, "size_t*") - self.rows
 
     def _ref(self, x: int, y: int) -> Any:
-        point, ref = _point(x, y), new_sized("GhosttyGridRef")
+        point = ffi.new("GhosttyPointS*", [lib.GHOSTTY_POINT_TAG_SCREEN, [x, y]])
+        ref = new_sized("GhosttyGridRef")
         _check(grid_ref(self._terminal, point[0], ref))
         return ref
 
@@ -224,8 +226,17 @@ class GhosttyEngine(Engine):
             lib.ghostty_formatter_free(formatter[0])
 
 
-def _point(x: int, y: int) -> Any:
-    return ffi.new("GhosttyPointS*", [lib.GHOSTTY_POINT_TAG_SCREEN, [x, y]])
+def _has_styled_space(line: str) -> bool:
+    return "\x1b" in line and bool(_STYLED_SPACE.search(line))
+
+
+@lru_cache(maxsize=2048)
+def _row_flags(bits: int) -> tuple[bool, bool]:
+    """A row's other bits are its place in a page, so they repeat from page to page."""
+    flags = ffi.new("bool[2]")
+    lib.ghostty_row_get(bits, lib.GHOSTTY_ROW_DATA_WRAP, flags)
+    lib.ghostty_row_get(bits, lib.GHOSTTY_ROW_DATA_HYPERLINK, flags + 1)
+    return flags[0], flags[1]
 
 
 def _is_background(bits: int) -> bool:
