@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -30,6 +31,8 @@ SEARCH_RESULTS = 50
 
 # For each data folder, the ended sessions of its last scan, by id and fingerprint.
 _ended: dict[Path, dict[tuple[str, tuple[int, ...] | None], Stored]] = {}
+# A replay takes megabytes, and glibc keeps them for each thread that has made one.
+_replayer = ThreadPoolExecutor(max_workers=1)
 
 
 def scan(data_dir: Path) -> list[Stored | Session]:
@@ -70,17 +73,23 @@ def unreadable(folder: SessionFolder, error: ConflictError) -> Session:
 
 
 def screen_text(stored: Stored, engine: str, scrollback: bool) -> ScreenText:
-    screen, offset, _ = _last_screen(stored, engine)
-    return ScreenText(screen.cols, screen.rows, offset, screen.text(scrollback))
+    def replay() -> ScreenText:
+        screen, offset, _ = _last_screen(stored, engine)
+        return ScreenText(screen.cols, screen.rows, offset, screen.text(scrollback))
+
+    return _replayer.submit(replay).result()
 
 
 def terminal_frames(stored: Stored, engine: str) -> list[Frame]:
-    screen, offset, _ = _last_screen(stored, engine)
-    return [
-        {"type": "snapshot", "cols": screen.cols, "rows": screen.rows, "offset": offset},
-        screen.snapshot(),
-        {"type": "exit", "code": stored.session.exit_code},
-    ]
+    def replay() -> list[Frame]:
+        screen, offset, _ = _last_screen(stored, engine)
+        return [
+            {"type": "snapshot", "cols": screen.cols, "rows": screen.rows, "offset": offset},
+            screen.snapshot(),
+            {"type": "exit", "code": stored.session.exit_code},
+        ]
+
+    return _replayer.submit(replay).result()
 
 
 def page(stored: Stored, after: int | None, before: int | None, limit: int) -> Page:
