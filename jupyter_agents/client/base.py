@@ -53,6 +53,7 @@ class ClientBase:
         self._login = login
         self._overrides = overrides
         self._starting = 0
+        self._heard: Mapping[str, Json] = {}
         self._reconnecting: dict[str, asyncio.Task[Stored]] = {}
 
     @property

@@ -91,11 +91,18 @@ class Client(Workplaces):
 
     async def sessions(self) -> list[Session]:
         """Oldest first."""
-        everything = await self._scan()
-        sessions = [found for found in everything if isinstance(found, Session)]
-        stored = [found for found in everything if isinstance(found, Stored)]
-        sessions += [found.session for found in stored if found.ended]
-        sessions += await asyncio.gather(*(glance(found) for found in stored if not found.ended))
+        sessions, unheard = [], []
+        for found in await self._scan():
+            if isinstance(found, Session):
+                sessions.append(found)
+            elif not found.answers:
+                sessions.append(found.session)
+            # Not stale: a host tells its watchers of a change before it answers whoever made it.
+            elif word := self._heard.get(found.record.owner.socket):
+                sessions.append(msgspec.convert(word, Session))
+            else:
+                unheard.append(found)
+        sessions += await asyncio.gather(*map(glance, unheard))
         return sorted(sessions, key=lambda session: (session.created, session.id))
 
     async def get(self, session_id: str) -> Session:
@@ -322,6 +329,12 @@ class Client(Workplaces):
     def watch(self) -> AsyncGenerator[Json, None]:
         """The events socket's `session`, `deleted`, `request`, `resolved` and `ready`."""
         return watching.Watch(self._scan).events()
+
+    def keep_watch(self, scan_seconds: float) -> AsyncGenerator[Json, None]:
+        """A `watch` for the client's whole life. `sessions` need not call the hosts it hears."""
+        watch = watching.Watch(self._scan, scan_seconds)
+        self._heard = watch.heard
+        return watch.events()
 
     def follow(self, session_id: str, after: int = 0) -> AsyncGenerator[Json, None]:
         """The events socket's `item`, `delta` and `message`, until a `reset`."""

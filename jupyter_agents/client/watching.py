@@ -20,17 +20,24 @@ OPENING_SECONDS = 2
 class Watch:
     """Hosts tell of their own sessions. The store tells of the rest."""
 
-    def __init__(self, scan: Callable[[], Awaitable[list[Stored | Session]]]) -> None:
+    def __init__(
+        self, scan: Callable[[], Awaitable[list[Stored | Session]]], pause: float = SCAN_SECONDS
+    ) -> None:
         self._find_all = scan
+        self._pause = pause
+        # The latest word of each host that is being heard, by its socket.
+        self.heard: dict[str, Json] = {}
         self._events: asyncio.Queue[Json] = asyncio.Queue()
         self._told: dict[str, Json] = {}
         self._relays: dict[str, asyncio.Task[None]] = {}
 
     async def events(self) -> AsyncGenerator[Json, None]:
         scanning = asyncio.create_task(self._scan_forever())
+        scanning.add_done_callback(lambda _: self._events.put_nowait({}))
         try:
-            while True:
-                yield await self._events.get()
+            while event := await self._events.get():
+                yield event
+            scanning.result()  # It ends only by failing.
         finally:
             for task in scanning, *self._relays.values():
                 task.cancel()
@@ -39,7 +46,7 @@ class Watch:
         await self._scan()
         self._events.put_nowait({"type": "ready"})
         while True:
-            await asyncio.sleep(SCAN_SECONDS)
+            await asyncio.sleep(self._pause)
             await self._scan()
 
     async def _scan(self) -> None:
@@ -79,13 +86,14 @@ class Watch:
 
     async def _relay(self, stored: Stored, opened: asyncio.Event) -> None:
         about = {"session": stored.session.id}
-        requests = set()
+        owner, requests = stored.record.owner, set()
         try:
-            _, stream = await hosts.open_call(stored.record.owner, "watch")
+            _, stream = await hosts.open_call(owner, "watch")
             with closing(stream):
                 while isinstance(event := await stream.receive(), dict):
                     match event["type"]:
                         case "session":
+                            self.heard[owner.socket] = event["session"]
                             self._tell(event["session"])
                             continue
                         case "ready":
@@ -100,6 +108,7 @@ class Watch:
             pass  # The next scan finds out what became of it.
         finally:
             opened.set()
+            self.heard.pop(owner.socket, None)
             for request_id in requests:
                 self._events.put_nowait({"type": "resolved", "request": request_id} | about)
 

@@ -36,7 +36,7 @@ from .outbox import Outbox
 from .state import State
 from .terminal import Terminal
 
-TICK_SECONDS = 1
+TICK_SECONDS = 2
 FAREWELL_SECONDS = 2
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,11 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from logging import Logger
 from typing import Any
+
+import msgspec
 
 from ..client import Client
 from ..errors import AgentsError
@@ -43,11 +45,14 @@ class Caretaker:
         self._may_be_culled = may_be_culled
         self._waits = Waits()
         self._running: dict[str, Session] = {}
+        # The ids of the open requests, by their sessions' ids.
+        self._requests: dict[str, frozenset[str]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     def start(self) -> None:
         self._spawn(self._repeat(self._push_spooled, SPOOL_SECONDS))
         self._spawn(self._repeat(self._notebooks.follow, KERNEL_SECONDS))
+        self._spawn(self._repeat(self._listen, ROUND_SECONDS))
         self._spawn(self._repeat(self._make_round, ROUND_SECONDS))
         self._spawn(self._repeat(self._remove_expired, EXPIRY_SECONDS))
 
@@ -60,39 +65,47 @@ class Caretaker:
         for notification in await asyncio.to_thread(self._spool.take):
             self._spawn(self._notify(notification, webhook=False))
 
+    async def _listen(self) -> None:
+        """Hosts tell of their changes, so an idle one is never woken."""
+        self._running, self._requests = {}, {}
+        async with aclosing(self._client.keep_watch(ROUND_SECONDS)) as events:
+            async for event in events:
+                match event:
+                    case {"type": "session", "session": session}:
+                        self._note(msgspec.convert(session, Session))
+                    case {"type": "deleted", "session": name}:
+                        self._running.pop(name, None)
+                    case {"type": "request", "session": name, "request": {"id": request}}:
+                        self._requests[name] = self._requests.get(name, frozenset()) | {request}
+                    case {"type": "resolved", "session": name, "request": request}:
+                        if still_open := self._requests.pop(name, frozenset()) - {request}:
+                            self._requests[name] = still_open
+
+    def _note(self, session: Session) -> None:
+        before = self._running.pop(session.id, None)
+        if session.state == "running":
+            self._running[session.id] = session
+        elif before and session.state == "interrupted":
+            self._spawn(self._tell_crash(before, session.reason or ""))
+
+    async def _tell_crash(self, before: Session, reason: str) -> None:
+        """A host that is killed cannot tell of it."""
+        if await asyncio.to_thread(self._spool.claim_end, before.id, before.host_pid):
+            await self._notify(Notification.about(before, "failed", reason))
+
     async def _make_round(self) -> None:
-        sessions = await self._client.sessions()
-        await self._tell_crashes(sessions)
-        active = [session.id for session in sessions if session.status == "working"]
+        active = [session.id for session in self._running.values() if session.status == "working"]
         try:
-            active += await self._counting_waits(sessions)
+            active += self._counting_waits()
         finally:
             # A broken settings file must not get working agents culled.
             self.active = active
             if active:
                 self._on_activity()
 
-    async def _tell_crashes(self, sessions: list[Session]) -> None:
-        """A host that is killed cannot tell of it."""
-        ran, self._running = self._running, {s.id: s for s in sessions if s.state == "running"}
-        for session in sessions:
-            if (
-                session.state == "interrupted"
-                and (before := ran.get(session.id))
-                and await asyncio.to_thread(self._spool.claim_end, session.id, before.host_pid)
-            ):
-                self._spawn(
-                    self._notify(Notification.about(before, "failed", session.reason or ""))
-                )
-
-    async def _counting_waits(self, sessions: list[Session]) -> list[str]:
-        waiting = {session.id: session for session in sessions if session.status == "waiting"}
-        requests = {}
-        for session_id in waiting:
-            with suppress(AgentsError):
-                requests[session_id] = frozenset(
-                    request.id for request in await self._client.requests(session_id)
-                )
+    def _counting_waits(self) -> list[str]:
+        waiting = {s.id: s for s in self._running.values() if s.status == "waiting"}
+        requests = {name: self._requests.get(name, frozenset()) for name in waiting}
         now = time.monotonic()
         self._waits.update(requests, now)
         if not requests:
