@@ -146,19 +146,21 @@ async def key_to_tool(server, tui):
 async def idle(server):
     await asyncio.gather(
         idle_host(server, "shell", agent="shell"),
-        idle_host(server, "shell, full history", agent="shell"),
+        idle_host(
+            server, "shell, full history", "yes $(seq -s, 30) | head -n 20000", agent="shell"
+        ),
         idle_host(server, "Claude, local", agent="claude"),
         idle_host(server, "Claude, remote", agent="claude", mode="remote"),
     )
 
 
-async def idle_host(server, name, **start):
+async def idle_host(server, name, command=None, **start):
     async with ours(server, **start) as link:
         host = psutil.Process(link.session["host_pid"])
         if start["agent"] == "claude":
             await _send(server, link.session["id"], "markdown:")
-        elif "history" in name:
-            await link.run("yes $(seq -s, 30) | head -n 20000")
+        elif command:
+            await link.run(command)
         await asyncio.sleep(30)
         before = sum(host.cpu_times()[:2])
         await asyncio.sleep(IDLE_SECONDS)
