@@ -12,8 +12,7 @@ import sys
 import time
 from collections import Counter
 
-import psutil
-
+from tests.soak import growth
 from tests.soak.faults import Faults
 from tests.soak.user import User
 from tests.support.agents import install_codex
@@ -30,25 +29,6 @@ SESSIONS = [
     # Its host is never killed, so that growth can show.
     {"id": "witness", "agent": "claude"},
 ]
-# A conversation that has become longer.
-MEMORY_SLACK_MB = 3
-# The server's allocator gives back what is freed, so that only what is still held counts.
-SMALL_HEAP = {"MALLOC_MMAP_THRESHOLD_": "65536", "MALLOC_ARENA_MAX": "1"}
-
-
-async def footprint(pid):
-    """Megabytes not backed by files, and descriptors. The least of a few, as calls come and go."""
-    process, looks = psutil.Process(pid), []
-    for _ in range(10):
-        memory = process.memory_info()
-        looks.append(((memory.rss - memory.shared) / 1e6, process.num_fds()))
-        await asyncio.sleep(0.2)
-    return [min(column) for column in zip(*looks, strict=True)]
-
-
-def clear_history(server):
-    """A screen's history is meant to grow, up to its limit."""
-    server.api("POST", "_/sessions/witness/clear")
 
 
 async def inflict(faults, seconds, tally):
@@ -65,26 +45,22 @@ async def soak(sandbox, server, minutes, seed):
     started = [server.api("POST", "sessions", s | {"cwd": str(sandbox.work)}) for s in SESSIONS]
     ids = [user.id for user in users]
     faults = Faults(sandbox, server, random.Random(seed), ids[:-1], "far", ids)
-    talking = [asyncio.create_task(user.run()) for user in users]
 
-    await inflict(faults, minutes * 30, hits)
-    # The server lives through the second half, so that its growth can show too.
+    async def spell():
+        """Talk under faults for a third of the time, then bring every session to rest."""
+        talking = [asyncio.create_task(user.run()) for user in users]
+        await inflict(faults, minutes * 20, hits)
+        for task in talking:
+            assert task.cancel(), task.exception()
+        await asyncio.gather(*(user.finish() for user in users))
+
+    await spell()
+    # From here the server lives on. It fills its caches, and must then grow no more.
     del faults.weights[faults.kill_server]
-    await inflict(faults, minutes * 10, hits)
-    watched = {"host": started[-1]["host_pid"], "server": server.process.pid}
-    clear_history(server)
-    before = {name: await footprint(pid) for name, pid in watched.items()}
-    await inflict(faults, minutes * 20, hits)
-
-    for task in talking:
-        assert task.cancel(), task.exception()
-    await asyncio.gather(*(user.finish() for user in users))
-    clear_history(server)
-    for name, pid in watched.items():
-        (memory, descriptors), (memory_then, descriptors_then) = await footprint(pid), before[name]
-        print(f"{name}: {memory_then:.1f} to {memory:.1f} MB,", end=" ")
-        print(f"{descriptors_then} to {descriptors} descriptors")
-        broken["growth"] += memory > memory_then + MEMORY_SLACK_MB or descriptors > descriptors_then
+    await spell()
+    before = await growth.look(server, witness := started[-1])
+    await spell()
+    broken["growth"] = growth.judge(before, await growth.look(server, witness))
     for user in users:
         broken += await user.audit(sandbox.work)
         await user.call("POST", "/stop")
@@ -115,7 +91,7 @@ def main():
             stack.callback(install(sandbox).close)
         far = {"kind": "command", "command": ["env"], "python": sys.executable}
         sandbox.configure(providers={"far": far})
-        sandbox.env |= SMALL_HEAP
+        growth.prepare(sandbox)
         sandbox.data.mkdir()
         subprocess.run(["mount", "-t", "tmpfs", "-osize=64m", "tmpfs", sandbox.data], check=True)
         stack.callback(subprocess.run, ["umount", "--lazy", sandbox.data])

@@ -22,7 +22,7 @@ class Faults:
             self.kill_agent: 4,
             self.kill_mirror: 4,
             self.fill_disk: 5,
-            self.kill_server: 3,
+            self.kill_server: 5,
         }
 
     def choose(self):

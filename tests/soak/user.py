@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import itertools
+import re
 from collections import Counter
 from http.client import HTTPException
 
@@ -16,6 +18,7 @@ class User:
         self.server_errors = server_errors
         self.acknowledged = {}
         self.approved = set()
+        self.numbers = itertools.count()
 
     async def call(self, method, route="", body=None):
         """The reply's JSON, or None if the call was refused or cut."""
@@ -41,13 +44,13 @@ class User:
         for request in await self.call("GET", "/requests") or []:
             decision = self.dice.choice(["allow", "deny"])
             if decision == "allow":
-                self.approved.update(w for w in self.acknowledged if w in str(request["input"]))
+                self.approved.update(re.findall(rf"{self.id}-\d+x", str(request["input"])))
             await self.call("POST", f"/requests/{request['id']}", {"decision": decision})
         messages = await self.call("GET", "/messages")
         return messages and [message for message in messages if message["state"] == "queued"]
 
     async def send(self):
-        word = f"{self.id}-{len(self.acknowledged)}x"
+        word = f"{self.id}-{next(self.numbers)}x"
         order = f"run: echo ran >> {word}" if self.dice.random() < 0.3 else f"say: {word}"
         # Repeated until it is acknowledged, as the phone does.
         while not await self.call("POST", "/messages", {"id": word, "text": order}):
