@@ -39,7 +39,7 @@ format: $(INSTALLED) labextension/$(MODULES)
 
 test: lint build chromium programs $(TEST_MODULES)
 	"$(BIN)/python" tests/offline.py pytest -n 3 --dist loadfile -m "not registry"
-	"$(BIN)/pytest" -n 2 -m registry
+	"$(BIN)/pytest" -n 2 --dist loadfile -m registry
 
 # The conformance suite on the agents' newest releases, which are kept apart from the pinned ones.
 test-latest: $(INSTALLED)
