@@ -52,7 +52,7 @@ async def soak(sandbox, server, minutes, seed):
         await inflict(faults, minutes * 20, hits)
         for task in talking:
             assert task.cancel(), task.exception()
-        await asyncio.gather(*(user.finish() for user in users))
+        broken["stuck"] += (await asyncio.gather(*(user.finish() for user in users))).count(False)
 
     await spell()
     # From here the server lives on. It fills its caches, and must then grow no more.
@@ -75,7 +75,7 @@ async def soak(sandbox, server, minutes, seed):
     broken["server errors"] = len(errors) + len(server.tracebacks)
     states = {state: broken.pop(state, 0) for state in ("delivered", "cancelled", "failed")}
     print(f"{hits.total()} faults: {dict(hits)}\nacknowledged messages: {states}")
-    names = "lost", "doubled", "run without approval", "orphans", "growth", "server errors"
+    names = "lost", "doubled", "run without approval", "stuck", "orphans", "growth", "server errors"
     print(*(f"{name}: {broken[name]}" for name in names), sep="\n")
     return broken.total()
 

@@ -23,7 +23,6 @@ import ctypes, gc, signal, sys
 
 def tell(*_):
     gc.collect()
-    ctypes.CDLL(None).malloc_trim(0)
     sys._debugmallocstats()
     ctypes.CDLL(None).malloc_stats()
 

@@ -1,7 +1,6 @@
 """Someone who keeps talking to one session through the server, and notes what was promised."""
 
 import asyncio
-import contextlib
 import itertools
 import re
 from collections import Counter
@@ -59,12 +58,19 @@ class User:
         self.acknowledged[word] = order
 
     async def finish(self):
+        """Whether the session came to rest, and the list shows it as its host does."""
+
         async def at_rest():
             session = await self.call("GET")
-            return await self.tend() == [] and session["status"] == "idle", session
+            listed = await asyncio.to_thread(self.server.api, "GET", "sessions")
+            rests = await self.tend() == [] and session["status"] == "idle"
+            return rests and session in listed, session
 
-        with contextlib.suppress(AssertionError):
-            await until(at_rest, lambda found: found[0])
+        try:
+            return bool(await until(at_rest, lambda found: found[0]))
+        except AssertionError as error:
+            print("stuck:", error)
+            return False
 
     async def audit(self, work):
         """How often each promise was kept or broken."""
