@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,8 +30,6 @@ SEARCH_RESULTS = 50
 
 # For each data folder, the ended sessions of its last scan, by id and fingerprint.
 _ended: dict[Path, dict[tuple[str, tuple[int, ...] | None], Stored]] = {}
-# A replay takes megabytes, and glibc keeps them for each thread that has made one.
-_replayer = ThreadPoolExecutor(max_workers=1)
 
 
 def scan(data_dir: Path) -> list[Stored | Session]:
@@ -73,23 +70,17 @@ def unreadable(folder: SessionFolder, error: ConflictError) -> Session:
 
 
 def screen_text(stored: Stored, engine: str, scrollback: bool) -> ScreenText:
-    def replay() -> ScreenText:
-        screen, offset, _ = _last_screen(stored, engine)
-        return ScreenText(screen.cols, screen.rows, offset, screen.text(scrollback))
-
-    return _replayer.submit(replay).result()
+    screen, offset, _ = _last_screen(stored, engine)
+    return ScreenText(screen.cols, screen.rows, offset, screen.text(scrollback))
 
 
 def terminal_frames(stored: Stored, engine: str) -> list[Frame]:
-    def replay() -> list[Frame]:
-        screen, offset, _ = _last_screen(stored, engine)
-        return [
-            {"type": "snapshot", "cols": screen.cols, "rows": screen.rows, "offset": offset},
-            screen.snapshot(),
-            {"type": "exit", "code": stored.session.exit_code},
-        ]
-
-    return _replayer.submit(replay).result()
+    screen, offset, _ = _last_screen(stored, engine)
+    return [
+        {"type": "snapshot", "cols": screen.cols, "rows": screen.rows, "offset": offset},
+        screen.snapshot(),
+        {"type": "exit", "code": stored.session.exit_code},
+    ]
 
 
 def page(stored: Stored, after: int | None, before: int | None, limit: int) -> Page:

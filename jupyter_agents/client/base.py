@@ -4,6 +4,7 @@ import asyncio
 import os
 import sys
 from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -192,9 +193,9 @@ async def glance(stored: Stored) -> Session:
         return replace(stored.session, status="unknown", reason="Its host does not answer.")
 
 
-async def on_disk(job: Callable[..., T], *args: object) -> T:
+async def on_disk(job: Callable[..., T], *args: object, threads: Executor | None = None) -> T:
     try:
-        return await asyncio.to_thread(job, *args)
+        return await asyncio.get_running_loop().run_in_executor(threads, job, *args)
     except OSError as error:
         raise UnavailableError(f"The sessions' folder cannot be used: {error}") from None
 

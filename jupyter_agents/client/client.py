@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import AsyncGenerator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -44,6 +45,8 @@ from .workplaces import Workplaces
 
 STOP_SECONDS = 10
 MAX_MESSAGE_ID = 128
+# A replay takes megabytes, and glibc keeps them for each thread that has made one.
+_replayer = ThreadPoolExecutor(max_workers=1)
 
 
 class Client(Workplaces):
@@ -98,7 +101,7 @@ class Client(Workplaces):
             elif not found.answers:
                 sessions.append(found.session)
             # Not stale: a host tells its watchers of a change before it answers whoever made it.
-            elif word := self._heard.get(found.record.owner.socket):
+            elif found.beating and (word := self._heard.get(found.record.owner.socket)):
                 sessions.append(msgspec.convert(word, Session))
             else:
                 unheard.append(found)
@@ -233,7 +236,8 @@ class Client(Workplaces):
             with suppress(hosts.HostGoneError):
                 return (await hosts.open_call(stored.record.owner, "attach"))[1]
             stored = await self._read(session_id)
-        frames = await on_disk(archive.terminal_frames, stored, self.settings.screen_engine)
+        engine = self.settings.screen_engine
+        frames = await on_disk(archive.terminal_frames, stored, engine, threads=_replayer)
         return Replay(frames if stored.ended else frames[:-1])
 
     async def clear_history(self, session_id: str) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from ..client import Client
-from ..errors import AgentsError
+from ..errors import AgentsError, NotFoundError
 from ..model import Session
 from ..notifications import Notification
 from ..store.spool import Spool
@@ -94,7 +94,12 @@ class Caretaker:
             await self._notify(Notification.about(before, "failed", reason))
 
     async def _make_round(self) -> None:
-        active = [session.id for session in self._running.values() if session.status == "working"]
+        active = []
+        # Asked again, or a host that hangs in mid-turn would keep the server running for ever.
+        for name in [s.id for s in self._running.values() if s.status == "working"]:
+            with suppress(NotFoundError):
+                if (await self._client.get(name)).status == "working":
+                    active.append(name)
         try:
             active += self._counting_waits()
         finally:

@@ -15,7 +15,7 @@ from ..errors import ConflictError, NotFoundError
 from ..model import ID_PATTERN, Session
 from ..paths import make_private, write_private
 from ..protocol import to_json
-from .record import Record, has_ended
+from .record import HEARTBEAT_SECONDS, Record, has_ended
 
 RECORD = "session.json"
 SCREEN = "screen"
@@ -71,9 +71,10 @@ class Stored:
         self.folder = epoch.folder
         self.record = record
         self.far = record.request is not None
-        self._held = not has_ended(record.session) and record.is_held(
-            time.time() - epoch.path.stat().st_mtime
-        )
+        heartbeat_age = time.time() - epoch.path.stat().st_mtime
+        self._held = not has_ended(record.session) and record.is_held(heartbeat_age)
+        # A host that hangs keeps its sockets open, and only this shows it.
+        self.beating = heartbeat_age < 2 * HEARTBEAT_SECONDS
         here = self._held and record.owner.here
         silence = record.owner.silence if here else None
         # Whether there is a host worth calling.

@@ -6,6 +6,7 @@ import pytest
 
 from jupyter_agents.client import archive, hosts
 from jupyter_agents.model import Change
+from jupyter_agents.store import folder
 from tests.durability.sessions import kill_host, run
 
 
@@ -24,6 +25,12 @@ async def test_a_list_calls_no_host_that_is_heard_and_is_never_stale(client, mon
             await client.change(session.id, Change(title=title))
             assert [listed.title for listed in await client.sessions()] == [title]
         assert set(calls) == {"change"}
+
+        # A host that has missed its heartbeats may hang, so its last word no longer counts.
+        monkeypatch.setattr(folder, "HEARTBEAT_SECONDS", -1)
+        await client.sessions()
+        assert calls[-1] == "get"
+        monkeypatch.undo()
 
         await kill_host(client, session)
         assert [listed.state for listed in await client.sessions()] == ["interrupted"]
