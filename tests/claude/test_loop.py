@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import uuid
@@ -222,7 +223,7 @@ async def test_wrappers_and_failures_to_start(start, client, sandbox):
     await chat.has(mode="remote")
 
 
-async def test_messages_taken_as_one_stay_single_after_an_unread_one(start, claude, client):
+async def test_queued_messages_stay_single_however_they_are_taken(start, claude, client):
     chat = await start(mode="remote")
 
     async def queue_behind(gate, *texts):
@@ -230,7 +231,7 @@ async def test_messages_taken_as_one_stay_single_after_an_unread_one(start, clau
         await until(lambda: claude.holding(gate))
         for text in texts:
             await chat.send(text)
-            await chat.reads(f"user: {text.strip()}")
+        await chat.reads(f"user: {texts[-1]}")
 
     async def restart():
         await client.stop(chat.id)
@@ -239,12 +240,16 @@ async def test_messages_taken_as_one_stay_single_after_an_unread_one(start, clau
 
     await queue_behind("never", "say: unread")
     await restart()
-    await queue_behind("g", "say: one \n", "say: two")
-    claude.release("g")
-    await until(chat.lines, lambda lines: lines[-1].endswith("two") and "user" not in lines[-1])
-    await chat.has(status="idle")
-    lines = await chat.lines()
-    assert sum(line.startswith("user") for line in lines) == 5
-    # The transcript is read again, and does not show where a process ended.
-    await restart()
-    assert await chat.lines() == lines
+    # Taken as one, and then taken in another transcript.
+    for first, gate in ("say: one \n", "g"), ("/clear", "h"):
+        await queue_behind(gate, first, f"say: last of {gate}")
+        claude.release(gate)
+        await until(
+            chat.lines, lambda lines, g=gate: re.fullmatch(f"assistant: .*of {g}", lines[-1])
+        )
+        await chat.has(status="idle")
+        lines = await chat.lines()
+        assert sum(f"say: last of {gate}" in line for line in lines) == 1
+        # The transcript is read again, and does not show where a process ended.
+        await restart()
+        assert await chat.lines() == lines

@@ -8,7 +8,7 @@ from jupyter_agents.agents.claude import mirror
 
 async def test_a_prompt_on_the_heels_of_a_reply_doubles_neither(tmp_path, monkeypatch):
     monkeypatch.setattr(mirror, "OVERDUE_SECONDS", -1)
-    host, transcript = Mock(has_item=lambda name: False), tmp_path / "transcript.jsonl"
+    host, transcript = Mock(has_item=lambda name: False, memory={}), tmp_path / "transcript.jsonl"
     copy = mirror.Mirror(host)
 
     async def write(kind, block):

@@ -43,6 +43,7 @@ class Entries:
         self._seen: set[str] = set()
         self._cause, self._replies = "", 0
         self._queued: dict[str, str] = {}
+        self._queued_in_earlier_file: set[str] = set()
         self._last_prompt: tuple[str | None, str] | None = None
         self._answered: dict[str | None, str] = {}
         self._tasks = tools.TaskList()
@@ -51,6 +52,7 @@ class Entries:
     def begin_file(self) -> None:
         self.due_reply, self._title_rank, self._last_prompt = None, 0, None
         self._answered.clear()
+        self._queued_in_earlier_file = set(self._queued)
 
     def end_process(self) -> None:
         """Close what a process that is gone has left open."""
@@ -125,7 +127,7 @@ class Entries:
         if kind == "user":
             self._entitle(1, first_words(entry))
             self._note_rewind(entry, text)
-            if entry.get("promptSource") != "typed" and self._unqueue(text):
+            if entry.get("promptSource") != "typed" and self._was_queued(entry["uuid"], text):
                 return
             self.prompts += 1
         self._put(entry, Item(id=entry["uuid"], kind=kind, text=text))
@@ -153,20 +155,31 @@ class Entries:
         elif entry["operation"].startswith("pop"):  # taken back, to be edited
             self._unqueue(text)
 
-    def _unqueue(self, text: str) -> bool:
+    def _was_queued(self, entry_id: str, text: str) -> bool:
+        """One queued behind a `/clear` is taken in the next file, and a resume reads only that."""
+        carried_over = self._host.memory.get("carried_over", [])
+        if entry_id in carried_over:
+            return True
+        taken = self._unqueue(text)
+        if self._queued_in_earlier_file.intersection(taken):
+            self._host.remember(carried_over=[*carried_over, entry_id])
+        return bool(taken)
+
+    def _unqueue(self, text: str) -> list[str]:
         """Several in a row may be taken as one. Older ones may be a dead process's, never read."""
         wanted, names = text.split(), list(self._queued)
         for first in reversed(range(len(names))):
             matched = 0
             for last in range(first, len(names)):
                 words = self._queued[names[last]].split()
-                if words != wanted[matched : (matched := matched + len(words))]:
+                if words != wanted[matched : matched + len(words)]:
                     break
+                matched += len(words)
                 if matched == len(wanted):
-                    for name in names[first : last + 1]:
+                    for name in (taken := names[first : last + 1]):
                         del self._queued[name]
-                    return True
-        return False
+                    return taken
+        return []
 
     @property
     def _reply_id(self) -> str:
