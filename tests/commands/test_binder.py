@@ -99,9 +99,8 @@ async def test_the_tour_in_a_browser(sandbox, demo, browser):
         page = await browser.new_page(viewport={"width": 1200, "height": 1300})
         page.set_default_timeout(PATIENCE * 1000)
         await page.goto(lab.page("lab/tree/tour.ipynb"))
-        await expect(
-            page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")
-        ).to_be_visible()
+        # Until Lab has the kernel, it runs no cell and says nothing.
+        await expect(page.get_by_text("Python 3 (ipykernel) | Idle")).to_be_visible()
         await page.get_by_role("menuitem", name="Run", exact=True).click()
         await page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
         outputs = page.locator(".jp-OutputArea")
