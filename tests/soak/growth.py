@@ -9,11 +9,11 @@ import psutil
 from jupyter_agents.server.caretaker import ROUND_SECONDS
 from tests.support.waiting import until
 
-# How much each may rise: conversations get longer, and Python's tables grow in steps of 1 MB.
+# How much each may rise, as conversations get longer.
 ALLOWED = {
     "host, resident MB": 3,
     "server, resident MB": 3,
-    "server, allocated MB": 2,
+    "server, allocated MB": 1,
     "host, descriptors": 0,
     "server, descriptors": 0,
 }
@@ -27,6 +27,9 @@ def tell(*_):
     ctypes.CDLL(None).malloc_stats()
 
 signal.signal(signal.SIGUSR2, tell)
+# pathlib interns names. Python's table of them doubles once, after minutes: have that happen now.
+for number in range(200_000):
+    sys.intern(str(number))
 """
 TOLD = re.compile(
     r"bytes in allocated blocks += +([\d,]+).*?incl\. mmap.*?in use bytes += +(\d+)\n", re.DOTALL
