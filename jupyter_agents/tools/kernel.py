@@ -130,9 +130,9 @@ class Kernel:
         run, asked = Run(), self._execute(code, silent, subshell)
         try:
             self._gather(run, asked, seconds, self._cancel.is_set)
-            # Withdrawing is slow, and an agent that is ending soon kills us. First read what came.
-            waiting = self._iopub.socket.poll
-            self._gather(run, asked, GRACE_SECONDS, lambda: run.started or not waiting(0))
+            # Code that spins holds up the word of its start. Withdrawing is slower still, and an
+            # agent that is ending soon kills us.
+            self._gather(run, asked, FREE_SECONDS, lambda: run.started)
             withdrawn = not run.started and self._withdraw(asked)
             # It may have begun, with the word of that still on its way.
             self._gather(run, asked, GRACE_SECONDS, lambda: run.started)

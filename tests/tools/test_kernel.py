@@ -11,7 +11,7 @@ from jupyter_agents.toolbox import TOOLS
 from jupyter_agents.tools import kernel as connection
 from jupyter_agents.tools.outputs import MAX_CHARACTERS
 from tests.support.kernel import Kernel
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
 from tests.tools.calling import PLOT, SPIN, bind, tools_of
 
 LONG_CELL = """
@@ -133,7 +133,8 @@ async def test_a_cell_that_begins_first_and_a_kernel_that_heeds_only_signals(ker
         assert "interrupts them from Jupyter" in ours.run(hold, 1).trouble
 
 
-async def test_a_run_that_is_cancelled_as_it_begins_is_interrupted_at_once(sandbox, kernel):
+async def test_a_run_cancelled_as_it_begins_is_interrupted_at_once(sandbox, kernel, monkeypatch):
+    monkeypatch.setattr(connection, "FREE_SECONDS", PATIENCE)
     with closing(connection.Kernel(cancel := Event())) as ours:
         ours.connect(kernel.manager.connection_file)
         execute = ours._execute
