@@ -73,7 +73,8 @@ async def test_events_begin_with_every_session_and_go_on_with_changes(server):
 async def test_closed_sockets_leave_no_descriptor(server):
     session = server.api("POST", "sessions", {"agent": "command", "args": ["cat"]})
     processes = [psutil.Process(server.process.pid), psutil.Process(session["host_pid"])]
-    before = sum(process.num_fds() for process in processes)
+    # And the two ends of the server's own socket to the host, which may not be open yet.
+    before = sum(process.num_fds() for process in processes) + 2
     for _ in range(15):
         terminal = await server.socket(f"sessions/{session['id']}/terminal")
         events = await server.socket("events")

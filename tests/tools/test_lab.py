@@ -180,7 +180,8 @@ async def test_working_together(lab, sandbox, browser):
     await use(server, session, "edit_cell", cell="cell-1", source="A2")
     await has_cells("A2", "B")
     make_old("A3", "B")
-    await has_cells("A3", "B")
+    # On the page, which draws the cells one by one after the model has them.
+    await expect(cell.locator(".cm-content")).to_have_text(["A3", "B"])
     await expect(page.locator(".jp-mod-dirty")).to_have_count(0)
     await cell.last.locator(".cm-content").fill("unsaved")
     async with page.expect_response(re.compile(r"study\.ipynb\?.*content=1")):
