@@ -1,9 +1,11 @@
 """What a mirror does when its link or its settings fail it."""
 
+import shutil
 import sys
 
+from jupyter_agents.client import Client
 from jupyter_agents.model import Start
-from tests.support.waiting import screen_shows, session_has
+from tests.support.waiting import screen_shows, session_has, until
 
 # The first time, the link drops in place of the first answer.
 LOSSY = """
@@ -15,6 +17,17 @@ bridge = subprocess.Popen(sys.argv[2:], stdout=subprocess.PIPE)
 while b'"result"' not in (data := bridge.stdout.read1()):
     os.write(1, data)
 bridge.kill()
+"""
+# While a folder exists, a call for the terminal waits on its way, and leaves a file in there.
+GATED = """
+import os, subprocess, sys, time
+bridge = subprocess.Popen(sys.argv[2:], stdin=subprocess.PIPE, bufsize=0)
+while data := os.read(0, 65536):
+    if b'"terminal"' in data and os.path.exists(sys.argv[1]):
+        os.mknod(sys.argv[1] + "/waiting")
+        while os.path.exists(sys.argv[1]):
+            time.sleep(0.05)
+    bridge.stdin.write(data)
 """
 
 
@@ -31,6 +44,25 @@ async def test_a_launch_whose_answer_is_lost_starts_one_agent(client, sandbox):
     await screen_shows(client, session.id, "ready")
     assert (await client.stop(session.id)).state == "exited"
     assert (sandbox.home / "starts").read_text() == "began\n"
+
+
+async def test_a_far_end_that_resumes_while_its_last_screen_is_fetched(client, sandbox):
+    """As a scheduler's job does, which starts when it likes."""
+    gate = sandbox.root / "gate"
+    configure(sandbox, [sys.executable, "-c", GATED, str(gate)])
+    start = Start(agent="command", args=["sh", "-c", "echo ready; exec cat"], provider="far")
+    session = await client.start(start)
+    await screen_shows(client, session.id, "ready")
+
+    far_end = Client(sandbox.env, data_dir=client.data_dir / "far")
+    gate.mkdir()
+    await far_end.stop(session.id)
+    await until((gate / "waiting").exists)
+    resumed = await far_end.resume(session.id)
+    shutil.rmtree(gate)
+    await session_has(client, session.id, state="exited")
+    await client.resume(session.id)
+    await session_has(client, session.id, state="running", pid=resumed.pid)
 
 
 async def test_resume_connects_with_the_present_settings(client, sandbox):

@@ -141,23 +141,28 @@ class TerminalCopy:
             self._terminal.program = self
             try:
                 self._set_theme(self._theme)
-                await self._copy(self._stream)
+                while await self._copy_next(self._stream):
+                    pass
             finally:
+                self._stream.close()
                 self._terminal.program = self._stream = None
             await asyncio.sleep(RETRY_SECONDS)
 
     async def take_last(self, far: Far) -> None:
-        await self._copy((await far.open("terminal", **self._about))[1])
-
-    async def _copy(self, stream: Stream) -> None:
+        """Only the opening snapshot: a job may have resumed the session, and then more follows."""
+        _, stream = await far.open("terminal", **self._about)
         with closing(stream):
-            while (frame := await stream.receive()) is not None:
-                if isinstance(frame, bytes):
-                    self._terminal.show(frame)
-                elif frame["type"] == "snapshot" and isinstance(
-                    ansi := await stream.receive(), bytes
-                ):
-                    self._terminal.repaint(frame["cols"], frame["rows"], ansi)
+            await self._copy_next(stream)
+
+    async def _copy_next(self, stream: Stream) -> bool:
+        """False at the stream's end."""
+        if (frame := await stream.receive()) is None:
+            return False
+        if isinstance(frame, bytes):
+            self._terminal.show(frame)
+        elif frame["type"] == "snapshot" and isinstance(ansi := await stream.receive(), bytes):
+            self._terminal.repaint(frame["cols"], frame["rows"], ansi)
+        return True
 
     def _set_theme(self, theme: Json | None) -> None:
         self._theme = theme
