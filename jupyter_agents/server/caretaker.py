@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import aclosing, suppress
+from itertools import compress
 from logging import Logger
 from typing import Any
 
@@ -94,12 +95,8 @@ class Caretaker:
             await self._notify(Notification.about(before, "failed", reason))
 
     async def _make_round(self) -> None:
-        active = []
-        # Asked again, or a host that hangs in mid-turn would keep the server running for ever.
-        for name in [s.id for s in self._running.values() if s.status == "working"]:
-            with suppress(NotFoundError):
-                if (await self._client.get(name)).status == "working":
-                    active.append(name)
+        working = [s.id for s in self._running.values() if s.status == "working"]
+        active = [*compress(working, await asyncio.gather(*map(self._still_works, working)))]
         try:
             active += self._counting_waits()
         finally:
@@ -107,6 +104,12 @@ class Caretaker:
             self.active = active
             if active:
                 self._on_activity()
+
+    async def _still_works(self, session_id: str) -> bool:
+        """Or a host that hangs in mid-turn would keep the server running for ever."""
+        with suppress(NotFoundError):
+            return (await self._client.get(session_id)).status == "working"
+        return False
 
     def _counting_waits(self) -> list[str]:
         waiting = {s.id: s for s in self._running.values() if s.status == "waiting"}

@@ -1,5 +1,8 @@
 """What keeps a server running, and what it clears away by itself."""
 
+import os
+import signal
+
 from jupyter_agents.model import Start
 from jupyter_agents.server.activity import Waits
 from tests.support.server import fetch
@@ -22,27 +25,15 @@ c.ServerApp.shutdown_no_activity_timeout = 1
 """
 
 
-async def test_work_and_a_limited_wait_keep_the_server_running(sandbox, start_server, receiver):
-    (sandbox.config / "jupyter_server_config.py").write_text(CONFIG)
-    sandbox.configure(**receiver.settings, waiting_minutes=0.1)
-    server = start_server()
-    script = r"until [ -e done ]; do echo .; sleep 0.2; done; printf '\a'; cat"
-    server.api("POST", "sessions", {"agent": "command", "args": ["sh", "-c", script]})
-    server.api("POST", "sessions", {"agent": "command", "args": ["cat"]})
-
+async def is_active(server):
     def last_activity():
         return fetch("GET", f"{server.url}api/status", headers=server.headers).json["last_activity"]
 
-    async def is_active():
-        before = last_activity()
-        await until(last_activity, lambda time: time > before)
+    before = last_activity()
+    await until(last_activity, lambda time: time > before)
 
-    await is_active()
-    (sandbox.home / "begin").touch()
-    await is_active()
-    await is_active()
-    (sandbox.work / "done").touch()
 
+async def stops_though_polled(server):
     def poll():
         try:
             server.api("GET", "sessions")
@@ -51,7 +42,35 @@ async def test_work_and_a_limited_wait_keep_the_server_running(sandbox, start_se
 
     await until(poll)
     assert server.process.wait() == 0
+
+
+async def test_work_and_a_limited_wait_keep_the_server_running(sandbox, start_server, receiver):
+    (sandbox.config / "jupyter_server_config.py").write_text(CONFIG)
+    sandbox.configure(**receiver.settings, waiting_minutes=0.1)
+    server = start_server()
+    script = r"until [ -e done ]; do echo .; sleep 0.2; done; printf '\a'; cat"
+    server.api("POST", "sessions", {"agent": "command", "args": ["sh", "-c", script]})
+    server.api("POST", "sessions", {"agent": "command", "args": ["cat"]})
+
+    await is_active(server)
+    (sandbox.home / "begin").touch()
+    await is_active(server)
+    await is_active(server)
+    (sandbox.work / "done").touch()
+    await stops_though_polled(server)
     assert [hook["kind"] for hook in receiver.hooks()] == ["needs_you", "expiring"]
+
+
+async def test_a_host_that_hangs_at_work_lets_the_server_stop(sandbox, start_server):
+    (sandbox.config / "jupyter_server_config.py").write_text(CONFIG)
+    server = start_server()
+    script = "while echo .; do sleep 0.2; done"
+    session = server.api("POST", "sessions", {"agent": "command", "args": ["sh", "-c", script]})
+    await is_active(server)
+    await is_active(server)
+    os.kill(session["host_pid"], signal.SIGSTOP)
+    (sandbox.home / "begin").touch()
+    await stops_though_polled(server)
 
 
 def test_each_wait_has_its_own_time_and_one_notice():
