@@ -15,6 +15,7 @@ from playwright.async_api import expect
 
 from binder.demo import demo_user
 from jupyter_agents.client import Client
+from tests.support.lab import kernel_is_idle
 from tests.support.server import Server, fetch
 from tests.support.waiting import PATIENCE, until
 
@@ -99,8 +100,7 @@ async def test_the_tour_in_a_browser(sandbox, demo, browser):
         page = await browser.new_page(viewport={"width": 1200, "height": 1300})
         page.set_default_timeout(PATIENCE * 1000)
         await page.goto(lab.page("lab/tree/tour.ipynb"))
-        # Until Lab has the kernel, it runs no cell and says nothing.
-        await expect(page.get_by_text("Python 3 (ipykernel) | Idle")).to_be_visible()
+        await kernel_is_idle(page)
         await page.get_by_role("menuitem", name="Run", exact=True).click()
         await page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
         outputs = page.locator(".jp-OutputArea")

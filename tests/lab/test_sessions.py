@@ -5,7 +5,7 @@ import signal
 
 from playwright.async_api import expect
 
-from tests.support.lab import MIME_TYPE, Pane, write_notebook
+from tests.support.lab import MIME_TYPE, Pane, kernel_is_idle, write_notebook
 from tests.support.waiting import until
 
 
@@ -224,7 +224,7 @@ async def test_a_notebook_starts_nothing_when_opened_and_draws_a_turn(lab):
         (ended["id"], "exited")
     ]
 
-    await expect(page.get_by_text("Python 3 (ipykernel) | Idle")).to_be_visible()
+    await kernel_is_idle(page)
     await lab.run("notebook:run-cell-and-select-next")
     await lab.run("notebook:run-cell")
     turn = cells.nth(1).locator(".ja-lab-turn")

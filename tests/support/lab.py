@@ -40,6 +40,11 @@ def write_notebook(path, *cells):
     path.write_text(json.dumps(notebook | {"cells": cells}))
 
 
+async def kernel_is_idle(page):
+    """Until Lab has the kernel, it runs no cell and says nothing."""
+    await expect(page.get_by_text("Python 3 (ipykernel) | Idle")).to_be_visible()
+
+
 class Pane:
     """A terminal on the page."""
 

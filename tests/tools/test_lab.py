@@ -8,7 +8,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.phone.phone import PROFILE
-from tests.support.lab import OPTIONS, Probe, lab_page, quieten_lab, write_notebook
+from tests.support.lab import OPTIONS, Probe, kernel_is_idle, lab_page, quieten_lab, write_notebook
 from tests.support.server import fetch
 from tests.support.waiting import until
 from tests.tools.calling import PLOT, order
@@ -58,7 +58,7 @@ async def test_working_together(lab, sandbox, browser):
     write_notebook(path, *({"id": name, "source": source} for name, source in cells.items()))
     await lab.load("/tree/study.ipynb")
     cell = page.locator(".jp-Notebook .jp-Cell")
-    await expect(page.get_by_text("Python 3 (ipykernel) | Idle")).to_be_visible()
+    await kernel_is_idle(page)
 
     async def run(place):
         await cell.nth(place).locator(".cm-content").click()
