@@ -2,7 +2,9 @@
 
 import asyncio
 import re
+import shlex
 import socket
+import sys
 from pathlib import Path
 
 import psutil
@@ -13,6 +15,14 @@ from tests.support.routes import HANDSHAKE
 from tests.support.waiting import until
 
 MB = 1024 * 1024
+# Slow enough for the server to keep up, so that only the viewer is behind.
+# One process, as a shell's loop can miss a Ctrl-C that comes between two of its commands.
+FLOOD = """
+import time
+while True:
+    print(*["x" * 79] * 1250, sep="\\n")
+    time.sleep(0.005)
+"""
 
 
 @pytest.fixture
@@ -100,9 +110,8 @@ async def test_a_viewer_that_never_reads_costs_nothing_in_a_flood(server):
     with socket.create_connection(("127.0.0.1", server.port)) as deaf:
         deaf.sendall("\r\n".join([*lines, "", ""]).encode())
         assert b" 101 " in deaf.recv(20)
-        # Slow enough for the server to keep up, so that only the viewer is behind.
-        flood = "while :; do yes $(seq -s, 30) | head -c 100000; done\n"
-        server.api("POST", f"{route}/input", {"data": flood})
+        flood = shlex.join([sys.executable, "-c", FLOOD])
+        server.api("POST", f"{route}/input", {"data": f"{flood}\n"})
         before = await flood_past(5 * MB)
         assert await flood_past(45 * MB) - before < 10 * MB
 
