@@ -143,6 +143,7 @@ class ClientBase:
         kind: type[T] | None,
         name: str,
         without_host: Callable[[Stored], T] | None = None,
+        threads: Executor | None = None,
         **args: Any,
     ) -> T:
         """Call the host, or do without it where that is possible."""
@@ -158,7 +159,7 @@ class ClientBase:
                 stored = await on_disk(stored.folder.read)
         if without_host is None:
             raise cannot_call(stored)
-        return await on_disk(without_host, stored)
+        return await on_disk(without_host, stored, threads=threads)
 
     async def _ask_far(self, provider: str, profiles: Json, name: str, /, **args: object) -> Any:
         """Make one call over a link of its own."""

@@ -224,13 +224,13 @@ class Client(Workplaces):
         await self._ask(await self._read(session_id), None, "input", data=keys)
 
     async def screen(self, session_id: str, scrollback: bool = False) -> ScreenText:
+        def replay(found: Stored) -> ScreenText:
+            return archive.screen_text(found, self.settings.screen_engine, scrollback)
+
         stored = await self._read(session_id)
-        if stored.answers:
-            with suppress(hosts.HostGoneError):
-                return await self._ask(stored, ScreenText, "screen", scrollback=scrollback)
-            stored = await self._read(session_id)
-        engine = self.settings.screen_engine
-        return await on_disk(archive.screen_text, stored, engine, scrollback, threads=_replayer)
+        return await self._ask(
+            stored, ScreenText, "screen", replay, _replayer, scrollback=scrollback
+        )
 
     async def terminal(self, session_id: str) -> TerminalLink:
         stored = await self._read(session_id)

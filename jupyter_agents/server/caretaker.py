@@ -106,7 +106,7 @@ class Caretaker:
                 self._on_activity()
 
     async def _still_works(self, session_id: str) -> bool:
-        """Or a host that hangs in mid-turn would keep the server running for ever."""
+        """Ask again, or a host that hangs in mid-turn would keep the server running for ever."""
         with suppress(NotFoundError):
             return (await self._client.get(session_id)).status == "working"
         return False
