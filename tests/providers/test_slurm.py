@@ -1,9 +1,14 @@
 import asyncio
+from contextlib import closing
 
 import pytest
 
+from jupyter_agents.client import Client, hosts
 from jupyter_agents.errors import InvalidError
 from jupyter_agents.model import Start
+from jupyter_agents.providers.local import connect
+from jupyter_agents.store.folder import SessionFolder
+from tests.support.far_ends import program
 from tests.support.waiting import screen_shows, session_has, until
 
 
@@ -79,3 +84,36 @@ async def test_another_cluster_is_refused(slurm_end, client):
     slurm_end.configure(options=["--clusters=other"])
     with pytest.raises(InvalidError, match="another cluster"):
         await client.start(shell())
+
+
+async def test_a_stop_that_overtakes_a_resume_ends_the_new_job(slurm_end, slurm, client, sandbox):
+    session = await client.start(shell(partition="closed"))
+    slurm.run("scontrol", "update", f"job={session.job}", "partition=main")
+    await session_has(client, session.id, state="running", status="idle")
+    slurm.run("scancel", session.job)
+    await session_has(client, session.id, state="interrupted")
+
+    held, sbatch = sandbox.root / "held", sandbox.bin / "sbatch"
+    sbatch.write_text(
+        f"#!/bin/sh\ntouch {held}; while [ -e {held} ]; do sleep 0.05; done\n"
+        f'exec {program("sbatch")} "$@"\n'
+    )
+    sbatch.chmod(0o700)
+    resuming = asyncio.create_task(client.resume(session.id))
+    await until(held.exists)
+    # Not `client.stop`, which does not tell when its call is on the way.
+    mirror = SessionFolder(sandbox.data, session.id).read().record.owner
+    with closing(await connect(mirror.socket)) as stopping:
+        await stopping.receive()
+        await stopping.send({"call": "stop", "args": {}})
+        # It answers this later call, so it has the stop, and still knows only the old job.
+        assert (await hosts.call(mirror, "get"))["job"] == session.job
+        held.unlink()
+        assert await stopping.receive() == {"result": None}
+    resumed = await resuming
+    assert resumed.job != session.job and resumed.job not in slurm.jobs()
+
+    await session_has(client, session.id, state="exited")
+    # Left as interrupted, the far end would keep its queued messages for the next resume.
+    far_end = Client(sandbox.env, data_dir=client.data_dir / "far")
+    assert (await far_end.get(session.id)).state == "exited"
