@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from jupyter_agents.client import Client
 from jupyter_agents.errors import AgentsError
+from jupyter_agents.model import Start
 from tests.changes.repository import Repository
 from tests.support.waiting import screen_shows, until
 
@@ -171,3 +173,20 @@ async def test_a_far_session_has_both_at_the_far_end(client, command_end, start)
     assert await client.unsaved_work(session.id) == "1 uncommitted file"
     assert await client.delete(session.id, discard=True) is None
     assert repo.is_alone
+
+
+@pytest.mark.parametrize("guest_from", ["here", "there"])
+async def test_a_far_worktree_stays_for_another_session(client, command_end, start, guest_from):
+    box = command_end.box
+    repo = Repository(box, files={"a.txt": "one\n"})
+    session = await start(provider="far", cwd=str(repo.path), worktree={})
+    if guest_from == "here":
+        guest = await start(provider="far", cwd=session.cwd)
+    else:
+        # That machine's own sessions are in another store: the one around the bridge's.
+        [bridges_store] = box.home.glob("**/far")
+        there = Client(box.env, data_dir=bridges_store.parent)
+        guest = await there.start(Start(agent="command", args=["cat"], cwd=session.cwd))
+    kept = await client.delete(session.id, discard=True)
+    assert (Path(guest.cwd) / "a.txt").exists()
+    assert f"{guest.id} uses it too" in kept
