@@ -96,6 +96,8 @@ class Notifier:
             began = time.monotonic()
             await state.until(lambda: self._status in ("idle", "starting"))
             worked = time.monotonic() - began
+            if state.lookers:
+                continue  # They saw it end, however soon they leave.
             if "chat" not in state.session.capabilities and worked < PLAIN_TURN_SECONDS:
                 continue
             # A restart ended the turn, or a message is about to begin the next.

@@ -86,8 +86,10 @@ async def test_nothing_is_told_to_one_who_looks_until_they_leave_a_request_open(
     await events.send({"type": "subscribe", "session": session["id"]})
     server.api("POST", f"{route}/messages", {"id": "1", "text": "say: Seen."})
     await has(server, session, last_line="Seen.", status="idle")
+    await events.send({"type": "looking", "session": None})  # as soon as they have seen it end
     await phone.gets_nothing()
 
+    await events.send({"type": "looking", "session": session["id"]})
     server.api("POST", f"{route}/messages", {"id": "2", "text": "ask:"})
     await events.next("request")
     await phone.gets_nothing()
