@@ -18,6 +18,8 @@ from ..protocol import to_json
 from .contract import BRIDGE_MODULE, Job, Provider
 
 COMMAND_SECONDS = 60
+COMPLETING_LOOKS = 6
+COMPLETING_PAUSE_SECONDS = 0.5
 # All that a job inherits. Its login shell gives the rest.
 _PASSED_ON = (
     *("HOME", "USER", "LOGNAME", "SHELL", "PATH", "LANG", "SLURM_CONF"),
@@ -63,15 +65,26 @@ class Slurm(Provider, kw_only=True):
         return reply.split()[-1].partition(";")[0]
 
     async def job(self, job: str, cache: Path, max_age: float) -> Job:
-        # A list from before the job was submitted says nothing of it.
-        for age in max_age, 0:
-            for line in (await asyncio.to_thread(_queue, cache / "squeue", age)).splitlines():
-                if line.startswith(f"{job}|"):
-                    return _parse_job(line)
-        return Job("ended")
+        found = await _look_up(job, cache, max_age)
+        # Slurm tells how a job ended only after it has cleaned up, which on a sick node is never.
+        for _ in range(COMPLETING_LOOKS):
+            if found != Job("ended", "completing"):
+                break
+            await asyncio.sleep(COMPLETING_PAUSE_SECONDS)
+            found = await _look_up(job, cache, COMPLETING_PAUSE_SECONDS)
+        return found
 
     async def cancel(self, job: str) -> None:
         await asyncio.to_thread(_run, ["scancel", "--quiet", job])
+
+
+async def _look_up(job: str, cache: Path, max_age: float) -> Job:
+    # A list from before the job was submitted says nothing of it.
+    for age in max_age, 0:
+        for line in (await asyncio.to_thread(_queue, cache / "squeue", age)).splitlines():
+            if line.startswith(f"{job}|"):
+                return _parse_job(line)
+    return Job("ended")
 
 
 def _parse_job(line: str) -> Job:

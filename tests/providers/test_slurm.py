@@ -117,3 +117,22 @@ async def test_a_stop_that_overtakes_a_resume_ends_the_new_job(slurm_end, slurm,
     # Left as interrupted, the far end would keep its queued messages for the next resume.
     far_end = Client(sandbox.env, data_dir=client.data_dir / "far")
     assert (await far_end.get(session.id)).state == "exited"
+
+
+async def test_a_completing_job_ends_with_its_cause(slurm_end, slurm, client, sandbox):
+    # The state is too brief to catch here. On a cluster it lasts as long as the epilog.
+    seen, squeue = sandbox.root / "seen", sandbox.bin / "squeue"
+    squeue.write_text(
+        f'#!/bin/sh\nlisting=$({program("squeue")} "$@")\n'
+        f'if [ -e {seen} ]; then echo "$listing"; exit; fi\n'
+        f'case $listing in *"$(cat {sandbox.root}/job)|CANCELLED"*) touch {seen};; esac\n'
+        'echo "$listing" | sed s/CANCELLED/COMPLETING/\n'
+    )
+    squeue.chmod(0o700)
+    (sandbox.root / "job").write_text("none")
+    session = await client.start(shell(partition="closed"))
+    (sandbox.root / "job").write_text(session.job)
+    slurm.run("scancel", session.job)
+    ended = await session_has(client, session.id, state="interrupted")
+    assert seen.exists()
+    assert ended.reason == f"Job {session.job} has ended: cancelled."
