@@ -3,6 +3,7 @@
 import os
 import signal
 
+from jupyter_agents.client import Client
 from jupyter_agents.model import Start
 from jupyter_agents.server.activity import Waits
 from tests.support.server import fetch
@@ -23,6 +24,8 @@ def ask_often(app):
 ServerApp.init_shutdown_no_activity = ask_often
 c.ServerApp.shutdown_no_activity_timeout = 1
 """
+# Loaded by the host's Python. SIGSTOP would not do, as that shows without asking the host.
+HANG = "import signal, time; signal.signal(signal.SIGUSR1, lambda *_: time.sleep(3600))"
 
 
 async def is_active(server):
@@ -63,12 +66,14 @@ async def test_work_and_a_limited_wait_keep_the_server_running(sandbox, start_se
 
 async def test_a_host_that_hangs_at_work_lets_the_server_stop(sandbox, start_server):
     (sandbox.config / "jupyter_server_config.py").write_text(CONFIG)
+    (sandbox.root / "sitecustomize.py").write_text(HANG)
     server = start_server()
+    starter = Client(sandbox.env | {"PYTHONPATH": str(sandbox.root)}, root=sandbox.work)
     script = "while echo .; do sleep 0.2; done"
-    session = server.api("POST", "sessions", {"agent": "command", "args": ["sh", "-c", script]})
+    session = await starter.start(Start(agent="command", args=["sh", "-c", script]))
     await is_active(server)
     await is_active(server)
-    os.kill(session["host_pid"], signal.SIGSTOP)
+    os.kill(session.host_pid, signal.SIGUSR1)
     (sandbox.home / "begin").touch()
     await stops_though_polled(server)
 
