@@ -167,6 +167,7 @@ async def test_on_a_phone(sandbox, claude, repo, phone):
     where = re.compile(r'On "report.ipynb", cell 1 \(code\), removed line 2')
     await expect(phone.items("user", where)).to_be_visible()
 
+    page.on("dialog", lambda dialog: dialog.accept())  # Stop asks too, if the turn still runs.
     await phone.tap("Session menu")
     await phone.tap("Stop the session")
     await phone.tap("Show the changes")
@@ -177,7 +178,6 @@ async def test_on_a_phone(sandbox, claude, repo, phone):
     await phone.tap("Session menu")
     await page.get_by_label("also discard its worktree").check()
     await phone.review("discard")
-    page.once("dialog", lambda dialog: dialog.accept())
     await phone.tap("Delete")
     await phone.shows("No sessions yet.")
     assert repo.is_alone

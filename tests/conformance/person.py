@@ -129,7 +129,7 @@ class Person:
     async def stops_cleanly(self):
         assert self.sandbox.processes()
         assert (await self.client.stop(self.id)).state == "exited"
-        await until(lambda: [p.cmdline() for p in self.sandbox.processes()], lambda left: not left)
+        await until(self.sandbox.processes, lambda left: not left)
 
     def model_heard(self, *words):
         heard = "\n".join(self.model.heard())

@@ -13,7 +13,7 @@ pytestmark = each([CODEX])
 
 
 def server_of(person):
-    servers = [p for p in person.sandbox.processes() if "app-server" in p.cmdline()]
+    servers = person.sandbox.running("app-server")
     return min(servers, key=lambda process: process.create_time()).pid
 
 
@@ -139,7 +139,7 @@ async def test_a_version_with_no_server_gets_a_plain_terminal(person):
     assert "no --listen here" in warning
     await person.types("say: only-$here")
     await until(lambda: person.model.requests)
-    assert not any("daemon" in p.cmdline() for p in person.sandbox.processes())
+    assert not person.sandbox.running("daemon")
     await person.stops_cleanly()
     with pytest.raises(InvalidError, match="There is no chat"):
         await person.start(mode="remote")

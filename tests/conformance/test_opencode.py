@@ -8,6 +8,7 @@ import pytest
 from jupyter_agents.errors import InvalidError
 from jupyter_agents.model import Change
 from tests.conformance.person import OPENCODE, each, kill_tree
+from tests.durability.sessions import everything_stored
 from tests.support.waiting import until
 
 pytestmark = each([OPENCODE])
@@ -16,7 +17,7 @@ pytestmark = each([OPENCODE])
 async def test_its_server_from_start_to_death(person):
     await person.start(args=["--agent", "plan", "-m", "scripted/second"])
     await person.on_screen("Plan · second")
-    [server] = [p for p in person.sandbox.processes() if "serve" in p.cmdline()]
+    [server] = person.sandbox.running("serve")
     url = is_private(person, server)
 
     await person.types("say: planned")
@@ -60,9 +61,8 @@ def is_private(person, server):
     with pytest.raises(HTTPError, match="401"):
         urlopen(f"{url}/session")
     password = server.environ()["OPENCODE_SERVER_PASSWORD"]
-    assert not any(password in " ".join(p.cmdline()) for p in person.sandbox.processes())
-    stored = [path for path in person.sandbox.data.rglob("*") if path.is_file()]
-    assert not any(password.encode() in path.read_bytes() for path in stored)
+    assert not any(password in str(p.info["cmdline"]) for p in person.sandbox.processes())
+    assert password.encode() not in everything_stored(person.sandbox.data)
     return url
 
 

@@ -46,13 +46,16 @@ async def on_disk(sandbox, session, text):
 def everything_stored(folder):
     """The bytes of every file, with the journals' compressed parts unpacked."""
     stored = b""
-    for path in filter(os.path.isfile, folder.rglob("*")):
-        stored += (data := path.read_bytes())
-        if path.suffix == ".journal":
-            checkpoint = decode(data).checkpoint
-            stored += checkpoint.ansi + (checkpoint.exact or b"")
+    try:
+        for path in filter(os.path.isfile, folder.rglob("*")):
+            stored += (data := path.read_bytes())
+            if path.suffix == ".journal":
+                checkpoint = decode(data).checkpoint
+                stored += checkpoint.ansi + (checkpoint.exact or b"")
+    except FileNotFoundError:  # A live host has moved it.
+        return everything_stored(folder)
     return stored
 
 
 def hosts(sandbox):
-    return [p for p in sandbox.processes() if p.cmdline()[-1:] == ["jupyter_agents.host"]]
+    return sandbox.running("jupyter_agents.host")

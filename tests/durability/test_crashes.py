@@ -6,6 +6,7 @@ import random
 import re
 import signal
 import stat
+from contextlib import suppress
 
 import pytest
 
@@ -158,7 +159,8 @@ async def test_a_host_that_dies_mid_call_gives_its_state_or_a_clear_error(client
 async def test_a_shutdown_that_signals_everything_leaves_the_session_interrupted(client, sandbox):
     session = await run(client, "echo last words; exec cat", "last words")
     for pid in session.host_pid, session.pid:
-        os.kill(pid, signal.SIGTERM)
+        with suppress(ProcessLookupError):  # The host may be quick to end its agent.
+            os.kill(pid, signal.SIGTERM)
     await until(lambda: not sandbox.processes())
     assert (await client.get(session.id)).state == "interrupted"
     assert "last words" in (await client.screen(session.id)).text

@@ -11,12 +11,8 @@ READ_CLIPBOARD = "navigator.clipboard.readText()"
 
 
 async def probe_in_pane(lab):
-    probe = Probe(lab.server)
     await lab.load()
-    pane = await lab.open(probe.id)
-    await pane.is_in("live")
-    await until(lambda: probe.session["rows"] != 32)
-    return probe, pane
+    return await lab.open_probe()
 
 
 async def test_keys_clipboard_and_find(lab):

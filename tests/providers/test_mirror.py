@@ -71,9 +71,8 @@ async def test_resume_connects_with_the_present_settings(client, sandbox):
     configure(sandbox, [str(carrier)], profiles={"echo": {"command": ["cat"]}})
     session = await client.start(Start(agent="echo", provider="far"))
     carrier.unlink()
-    for process in sandbox.processes():
-        if "jupyter_agents.bridge" in process.cmdline():
-            process.kill()
+    for process in sandbox.running("jupyter_agents.bridge"):
+        process.kill()
     await session_has(client, session.id, state="unreachable")
 
     configure(sandbox, ["env"])  # and its profile is gone

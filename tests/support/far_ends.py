@@ -17,6 +17,7 @@ import pytest
 
 from tests.support.claude import install_claude
 from tests.support.sandbox import Sandbox
+from tests.support.server import free_port
 from tests.support.waiting import PATIENCE
 
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
@@ -26,11 +27,6 @@ def program(name):
     found = shutil.which(name, path=SYSTEM_PATH)
     assert found, f"{name} is not installed. Run: sh tests/install-programs.sh"
     return found
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def wait_for(condition, log):

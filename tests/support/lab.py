@@ -182,6 +182,14 @@ class Lab:
         await self.row(session_id).locator(".ja-session-title").click()
         return Pane(self.panel(session_id))
 
+    async def open_probe(self):
+        """A new probe and its pane, once that has set the size, which draws the screen afresh."""
+        probe = Probe(self.server)
+        pane = await self.open(probe.id)
+        await pane.is_in("live")
+        await until(lambda: probe.session["rows"] != 32)
+        return probe, pane
+
     async def open_in_notebook_7(self, session_id):
         await self.page.goto(self.server.page("tree"))
         await self._settle()

@@ -25,6 +25,7 @@ class Sandbox:
             "HOME": str(self.home),
             "PATH": f"{self.bin}:{Path(sys.executable).parent}:/usr/bin:/bin",
             "SHELL": "/bin/bash",
+            "TMPDIR": str(self._folder("tmp")),
             "LANG": "C.UTF-8",
             "JUPYTER_CONFIG_DIR": str(self.config),
             "JUPYTER_AGENTS_DATA_DIR": str(self.data),
@@ -45,9 +46,13 @@ class Sandbox:
         """Every live process that was started with this sandbox's environment."""
         return [
             process
-            for process in psutil.process_iter(["environ"])
+            for process in psutil.process_iter(["environ", "cmdline"])
             if (process.info["environ"] or {}).get("HOME") == str(self.home)
         ]
+
+    def running(self, word):
+        """Those with this word on their command line."""
+        return [process for process in self.processes() if word in (process.info["cmdline"] or [])]
 
     def close(self):
         while processes := self.processes():

@@ -2,16 +2,18 @@
 
 import asyncio
 import json
+import os
 import re
 import secrets
 import socket
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from email.message import Message
 from http.client import HTTPConnection
+from itertools import cycle
 
 import pytest
 from tornado.httpclient import HTTPRequest
@@ -25,12 +27,16 @@ ALONE = [
     f"--ServerApp.jpserver_extensions={name}=False"
     for name in ("jupyterlab", "notebook", "notebook_shim", "jupyter_lsp", "nbdime")
 ]
+# A port stands free until its server is up, and through each restart. So each test process has a
+# range of its own, below those that the system hands out.
+FIRST_PORT = 12_000 + os.getpid() % 100 * 200
+_ports = cycle(range(FIRST_PORT, FIRST_PORT + 200))
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in _ports:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 @dataclass

@@ -8,7 +8,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.phone.phone import PROFILE
-from tests.support.lab import OPTIONS, Probe, kernel_is_idle, lab_page, quieten_lab, write_notebook
+from tests.support.lab import OPTIONS, kernel_is_idle, lab_page, quieten_lab, write_notebook
 from tests.support.server import fetch
 from tests.support.waiting import until
 from tests.tools.calling import PLOT, order
@@ -208,9 +208,8 @@ async def test_working_together(lab, sandbox, browser):
     await links.first.click()
     await expect(page.get_by_text("Ln 2, Col 1")).to_be_visible()
     await lab.photograph("paths")
-    probe = Probe(server)
+    probe, pane = await lab.open_probe()
     await probe.print("Wrote (notes.md).")
-    pane = await lab.open(probe.id)
     x, y = await pane.point_at("notes.md")
     await page.mouse.move(x, y)
     await expect(page.locator(".xterm-cursor-pointer")).to_have_count(1)
