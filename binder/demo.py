@@ -40,7 +40,7 @@ def demo_user(
     ):
         home = Path(temporary).resolve()
         work, config = home / "tour", home / ".jupyter"
-        for folder in work, config:
+        for folder in work, config, home / "tmp":
             folder.mkdir()
         for notebook in Path(__file__).parent.glob("*.ipynb"):
             shutil.copy(notebook, work)
@@ -48,6 +48,7 @@ def demo_user(
         env = {
             **inherited,
             "HOME": str(home),
+            "TMPDIR": str(home / "tmp"),
             "PATH": f"{Path(sys.executable).parent}:{inherited.get('PATH', os.defpath)}",
             "JUPYTER_CONFIG_DIR": str(config),
             "JUPYTER_RUNTIME_DIR": str(home / "jupyter"),
