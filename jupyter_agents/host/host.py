@@ -104,7 +104,8 @@ class Host:
         state.on_change = self._saver.wake
         self._terminal = self._restore_terminal(launch.engine)
         self._chat = Chat(Conversation(epoch), state)
-        outbox, spool = Outbox(epoch, self._chat, state), Spool(Path(launch.data_dir))
+        self._outbox = outbox = Outbox(epoch, self._chat, state)
+        spool = Spool(Path(launch.data_dir))
         self._notifier = Notifier(launch.delivery, spool, state, self._chat, outbox)
         parts = Parts(state, self._terminal, self._chat, outbox, self._notifier)
         self._driver: Driver = (
@@ -186,7 +187,9 @@ class Host:
             await asyncio.to_thread(write)
 
     async def _save_the_rest(self) -> None:
-        await asyncio.gather(self._terminal.journal.close(), self._chat.saver.flush())
+        await asyncio.gather(
+            self._terminal.journal.close(), self._chat.saver.flush(), self._outbox.flush()
+        )
 
     async def _end(self, ending: Session) -> None:
         self._notifier.tell_end(ending, stopped=ending.reason == STOPPED)

@@ -1,6 +1,7 @@
 """The messages that a host has taken, and what has become of each."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from ..errors import TooManyError, UnavailableError
 from ..model import MAX_QUEUED_MESSAGES, Message
 from ..store import outbox
 from ..store.folder import OUTBOX, Epoch
+from ..terminal.saver import STALL_SECONDS
 from .chat import Chat
 from .state import State
 
@@ -22,6 +24,9 @@ class Outbox:
         # Held from a look at a message until its change is on disk.
         self.lock = asyncio.Lock()
         self._path = epoch.path / OUTBOX
+        # One thread, so that lines keep their order even when nobody waits for them any more.
+        self._writer = ThreadPoolExecutor(max_workers=1)
+        self._last_write: asyncio.Future[None] | None = None
         self._chat = chat
         self._state = state
         draft = epoch.path / f".draft-{OUTBOX}"
@@ -73,9 +78,17 @@ class Outbox:
         with suppress(UnavailableError):
             await self._write(message)
 
+    async def flush(self) -> None:
+        """Wait for the changes under way, if the disk lets us."""
+        if self._last_write:
+            await asyncio.wait([self._last_write], timeout=STALL_SECONDS)
+
     async def _write(self, message: Message) -> None:
+        loop = asyncio.get_running_loop()
+        self._last_write = loop.run_in_executor(self._writer, outbox.append, self._path, [message])
         try:
-            await asyncio.to_thread(outbox.append, self._path, [message])
+            # A stop or a switch cancels the courier, but what has happened must still be written.
+            await asyncio.shield(self._last_write)
         except OSError as error:
             raise UnavailableError(f"The message cannot be saved: {error.strerror}.") from None
 

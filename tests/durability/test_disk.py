@@ -9,7 +9,7 @@ import pytest
 
 from jupyter_agents.client import Client
 from jupyter_agents.errors import ConflictError, UnavailableError
-from jupyter_agents.model import Change
+from jupyter_agents.model import Change, Start
 from tests.durability.sessions import (
     epoch_of,
     everything_stored,
@@ -29,6 +29,13 @@ def stalling_fsync(descriptor):
         time.sleep(0.02)
     fsync(descriptor)
 os.fsync = stalling_fsync
+"""
+# Likewise: threads are slow to take up their jobs, as on a busy machine.
+LATE_THREADS = """
+import time
+from concurrent.futures import Future
+begin = Future.set_running_or_notify_cancel
+Future.set_running_or_notify_cancel = lambda job: time.sleep(0.2) or begin(job)
 """
 
 
@@ -96,6 +103,17 @@ async def test_a_stalled_disk_holds_up_neither_the_agent_nor_a_stop(sandbox, cli
     stalled.touch()
     assert (await client.stop(session.id)).state == "exited"
     assert not sandbox.processes()
+
+
+async def test_a_stop_right_after_a_delivery_does_not_lose_its_record(claude, sandbox, client):
+    (sandbox.root / "sitecustomize.py").write_text(LATE_THREADS)
+    starter = Client(sandbox.env | {"PYTHONPATH": str(sandbox.root)}, root=sandbox.work)
+    session = await starter.start(Start(agent="claude"))
+    await client.send(session.id, "say: one", "first")
+    await until(lambda: client.messages(session.id), lambda undelivered: not undelivered)
+    await client.stop(session.id)
+    assert await client.messages(session.id) == []
+    assert (await client.send(session.id, "say: one", "first")).state == "delivered"
 
 
 async def test_unreadable_sessions_are_reported_and_the_rest_still_list(sandbox, client):
