@@ -21,6 +21,12 @@ PROFILE = {
 _FINDINGS = """async only => (await axe.run({resultTypes: ['violations'], ...only})).violations
     .filter(finding => ['serious', 'critical'].includes(finding.impact))
     .flatMap(finding => finding.nodes.map(node => `${node.html}: ${node.failureSummary}`))"""
+# Or axe may measure a button's contrast while it fades in.
+_NO_TRANSITIONS = """() => {
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync('* { transition: none !important }');
+    document.adoptedStyleSheets.push(sheet);
+}"""
 _FRAMES = "html, body, main, .ja-chat, .ja-scroll, .ja-page, .ja-card-body"
 _TOO_WIDE = """frames => frames
     .filter(frame => frame.scrollWidth > Math.min(frame.clientWidth, 360))
@@ -75,6 +81,7 @@ class Phone:
         """Check the screen in both themes. With SCREENSHOTS=FOLDER, keep pictures of it."""
         if not await self.page.evaluate("'axe' in window"):
             await self.page.evaluate(AXE.read_text())
+            await self.page.evaluate(_NO_TRANSITIONS)
         for scheme, only in ("dark", {"runOnly": "color-contrast"}), ("light", {}):
             await self.page.emulate_media(color_scheme=scheme)
             if folder := os.environ.get("SCREENSHOTS"):
