@@ -69,7 +69,13 @@ class Outbox:
 
     async def commit(self, message: Message) -> None:
         """A change that counts only once it is on disk."""
-        await self._write(message)
+        try:
+            await self._write(message)
+        except asyncio.CancelledError:
+            # The line is written all the same, so another must take it back.
+            if before := self.messages.get(message.id):
+                self._start_write(before)
+            raise
         self._apply(message)
 
     async def settle(self, message: Message) -> None:
@@ -83,12 +89,15 @@ class Outbox:
         if self._last_write:
             await asyncio.wait([self._last_write], timeout=STALL_SECONDS)
 
-    async def _write(self, message: Message) -> None:
+    def _start_write(self, message: Message) -> asyncio.Future[None]:
         loop = asyncio.get_running_loop()
         self._last_write = loop.run_in_executor(self._writer, outbox.append, self._path, [message])
+        return self._last_write
+
+    async def _write(self, message: Message) -> None:
         try:
             # A stop or a switch cancels the courier, but what has happened must still be written.
-            await asyncio.shield(self._last_write)
+            await asyncio.shield(self._start_write(message))
         except OSError as error:
             raise UnavailableError(f"The message cannot be saved: {error.strerror}.") from None
 

@@ -1,15 +1,19 @@
 """Disks that fill up or stall, files that are damaged or too new, and history that must go."""
 
 import json
+import os
 import shutil
+import signal
 import zlib
 from contextlib import suppress
 
+import psutil
 import pytest
 
 from jupyter_agents.client import Client
 from jupyter_agents.errors import ConflictError, UnavailableError
 from jupyter_agents.model import Change, Start
+from jupyter_agents.terminal.saver import STALL_SECONDS
 from tests.durability.sessions import (
     epoch_of,
     everything_stored,
@@ -18,7 +22,7 @@ from tests.durability.sessions import (
     record_of,
     run,
 )
-from tests.support.waiting import screen_shows, session_has, until
+from tests.support.waiting import PATIENCE, screen_shows, session_has, until
 
 # Loaded by the host's Python: while a file exists, no write reaches the disk.
 STALL = """
@@ -30,12 +34,23 @@ def stalling_fsync(descriptor):
     fsync(descriptor)
 os.fsync = stalling_fsync
 """
-# Likewise: threads are slow to take up their jobs, as on a busy machine.
-LATE_THREADS = """
-import time
-from concurrent.futures import Future
-begin = Future.set_running_or_notify_cancel
-Future.set_running_or_notify_cancel = lambda job: time.sleep(0.2) or begin(job)
+# Likewise: before the outbox writes certain messages, it makes a file, and waits until that is
+# removed or the time is up.
+LATE_OUTBOX = """
+import os, time
+from concurrent.futures import ThreadPoolExecutor
+submit = ThreadPoolExecutor.submit
+def wait():
+    open({flag!r}, "w").close()
+    end = time.monotonic() + {seconds}
+    while os.path.exists({flag!r}) and time.monotonic() < end:
+        time.sleep(0.02)
+def submit_late(pool, job, *args):
+    if getattr(job, "__module__", "") == "jupyter_agents.store.outbox":
+        if any({which} for message in args[1]):
+            submit(pool, wait)
+    return submit(pool, job, *args)
+ThreadPoolExecutor.submit = submit_late
 """
 
 
@@ -47,6 +62,11 @@ def fill(disk):
 
 def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def client_whose_hosts_load(sandbox, code):
+    (sandbox.root / "sitecustomize.py").write_text(code)
+    return Client(sandbox.env | {"PYTHONPATH": str(sandbox.root)}, root=sandbox.work)
 
 
 async def warned(client, session, text):
@@ -89,8 +109,7 @@ async def test_a_full_disk_stops_nothing_and_the_session_catches_up(sandbox, new
 
 async def test_a_stalled_disk_holds_up_neither_the_agent_nor_a_stop(sandbox, client):
     stalled = sandbox.root / "stalled"
-    (sandbox.root / "sitecustomize.py").write_text(STALL.format(flag=str(stalled)))
-    starter = Client(sandbox.env | {"PYTHONPATH": str(sandbox.root)}, root=sandbox.work)
+    starter = client_whose_hosts_load(sandbox, STALL.format(flag=str(stalled)))
     session = await run(starter, "echo up; read -r; seq 300000; echo done; exec cat", "up")
     stalled.touch()
     await client.input(session.id, b"\r")
@@ -106,14 +125,32 @@ async def test_a_stalled_disk_holds_up_neither_the_agent_nor_a_stop(sandbox, cli
 
 
 async def test_a_stop_right_after_a_delivery_does_not_lose_its_record(claude, sandbox, client):
-    (sandbox.root / "sitecustomize.py").write_text(LATE_THREADS)
-    starter = Client(sandbox.env | {"PYTHONPATH": str(sandbox.root)}, root=sandbox.work)
-    session = await starter.start(Start(agent="claude"))
+    held = sandbox.root / "held"
+    # Longer than a stop takes, and shorter than a host waits for its disk.
+    seconds = STALL_SECONDS / 2
+    late = LATE_OUTBOX.format(flag=str(held), which="message.state == 'delivered'", seconds=seconds)
+    session = await client_whose_hosts_load(sandbox, late).start(Start(agent="claude"))
     await client.send(session.id, "say: one", "first")
-    await until(lambda: client.messages(session.id), lambda undelivered: not undelivered)
+    await until(held.exists)
     await client.stop(session.id)
     assert await client.messages(session.id) == []
     assert (await client.send(session.id, "say: one", "first")).state == "delivered"
+
+
+async def test_a_shutdown_just_before_a_delivery_leaves_it_for_the_resume(claude, sandbox, client):
+    held = sandbox.root / "held"
+    late = LATE_OUTBOX.format(flag=str(held), which="message.sent", seconds=PATIENCE)
+    session = await client_whose_hosts_load(sandbox, late).start(Start(agent="claude"))
+    await client.send(session.id, "say: one", "first")
+    await until(held.exists)
+    os.kill(session.host_pid, signal.SIGTERM)
+    await until(lambda: not psutil.pid_exists(session.pid))
+    held.unlink()
+    await session_has(client, session.id, state="interrupted")
+    assert [(m.state, m.sent) for m in await client.messages(session.id)] == [("queued", None)]
+
+    await client.resume(session.id)
+    await until(lambda: client.messages(session.id), lambda undelivered: not undelivered)
 
 
 async def test_unreadable_sessions_are_reported_and_the_rest_still_list(sandbox, client):
