@@ -1,4 +1,6 @@
 import asyncio
+import os
+import signal
 from contextlib import closing
 
 import pytest
@@ -14,6 +16,17 @@ from tests.support.waiting import screen_shows, session_has, until
 
 def shell(**options):
     return Start(agent="shell", provider="far", provider_options=options)
+
+
+def hold_sbatch(sandbox):
+    """A file that sbatch makes when it is run. It goes on once that is removed."""
+    held, sbatch = sandbox.root / "held", sandbox.bin / "sbatch"
+    sbatch.write_text(
+        f"#!/bin/sh\ntouch {held}; while [ -e {held} ]; do sleep 0.05; done\n"
+        f'exec {program("sbatch")} "$@"\n'
+    )
+    sbatch.chmod(0o700)
+    return held
 
 
 async def test_a_job_waits_runs_is_ended_and_resumes_in_another(slurm_end, slurm, client):
@@ -93,12 +106,7 @@ async def test_a_stop_that_overtakes_a_resume_ends_the_new_job(slurm_end, slurm,
     slurm.run("scancel", session.job)
     await session_has(client, session.id, state="interrupted")
 
-    held, sbatch = sandbox.root / "held", sandbox.bin / "sbatch"
-    sbatch.write_text(
-        f"#!/bin/sh\ntouch {held}; while [ -e {held} ]; do sleep 0.05; done\n"
-        f'exec {program("sbatch")} "$@"\n'
-    )
-    sbatch.chmod(0o700)
+    held = hold_sbatch(sandbox)
     resuming = asyncio.create_task(client.resume(session.id))
     await until(held.exists)
     # Not `client.stop`, which does not tell when its call is on the way.
@@ -117,6 +125,19 @@ async def test_a_stop_that_overtakes_a_resume_ends_the_new_job(slurm_end, slurm,
     # Left as interrupted, the far end would keep its queued messages for the next resume.
     far_end = Client(sandbox.env, data_dir=client.data_dir / "far")
     assert (await far_end.get(session.id)).state == "exited"
+
+
+async def test_a_shutdown_during_sbatch_keeps_the_job_on_record(slurm_end, slurm, client, sandbox):
+    held = hold_sbatch(sandbox)
+    starting = asyncio.create_task(client.start(shell(partition="closed")))
+    await until(held.exists)
+    [session] = await client.sessions()
+    os.kill(session.host_pid, signal.SIGTERM)
+    await client.get(session.id)  # By its answer, the mirror has had the signal.
+    held.unlink()
+    assert [(await starting).job] == slurm.jobs()
+    assert (await client.stop(session.id)).state == "exited"
+    assert slurm.jobs() == []
 
 
 async def test_a_completing_job_ends_with_its_cause(slurm_end, slurm, client, sandbox):

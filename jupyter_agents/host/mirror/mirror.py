@@ -46,12 +46,13 @@ class Mirror:
         self._trouble: str | None = None
         self._pause = FIRST_RETRY_SECONDS
         self._stop_call = asyncio.Lock()
+        self._submission = asyncio.Lock()
         self._wanted = asyncio.Event()
         self._must_go = asyncio.Event()
 
     async def run(self, started: Callable[[], None]) -> Session:
         work = asyncio.create_task(self._follow_to_the_end(started))
-        leaving = asyncio.create_task(self._must_go.wait())
+        leaving = asyncio.create_task(self._time_to_leave())
         await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
         leaving.cancel()
         if work.cancel():
@@ -123,6 +124,11 @@ class Mirror:
     def _id(self) -> str:
         return self._state.session.id
 
+    async def _time_to_leave(self) -> None:
+        await self._must_go.wait()
+        # Nobody could stop a job whose id is not on record.
+        await self._submission.acquire()
+
     async def _follow_to_the_end(self, started: Callable[[], None]) -> Session:
         if self._prompt:
             await self._outbox.accept(Message(id=uuid.uuid4().hex, text=self._prompt))
@@ -179,7 +185,8 @@ class Mirror:
         assert self._order
         if self._provider.schedules:
             await far.call("check", **self._order)
-            await self._job.submit({"args": self._order, "profiles": self._profiles})
+            async with self._submission:
+                await self._job.submit({"args": self._order, "profiles": self._profiles})
         else:
             # If the link drops now, the agent may be running. The order is safe to repeat.
             self._order_in_doubt = True
