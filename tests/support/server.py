@@ -13,7 +13,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from email.message import Message
 from http.client import HTTPConnection
-from itertools import cycle
+from itertools import cycle, islice
 
 import pytest
 from tornado.httpclient import HTTPRequest
@@ -27,16 +27,17 @@ ALONE = [
     f"--ServerApp.jpserver_extensions={name}=False"
     for name in ("jupyterlab", "notebook", "notebook_shim", "jupyter_lsp", "nbdime")
 ]
-# A port stands free until its server is up, and through each restart. So each test process has a
-# range of its own, below those that the system hands out.
-FIRST_PORT = 12_000 + os.getpid() % 100 * 200
-_ports = cycle(range(FIRST_PORT, FIRST_PORT + 200))
+# A port stands free until its server is up, and through each restart. So each test process takes a
+# range by its pid, below those that the system hands out.
+PORTS = range(12_000 + os.getpid() % 100 * 200, 32_000)[:200]
+_ports = cycle(PORTS)
 
 
 def free_port():
-    for port in _ports:
+    for port in islice(_ports, len(PORTS)):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
+    pytest.fail(f"No port is free in {PORTS}.")
 
 
 @dataclass
