@@ -1,7 +1,6 @@
 """Read a Launch from standard input, detach, and say on standard output how the start went."""
 
 import asyncio
-import ctypes
 import json
 import os
 import sys
@@ -9,20 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
+from .. import heap
 from ..errors import AgentsError, UnavailableError
 from ..model import Json
 from ..protocol import Launch, failure, to_json
 from .host import run
-
-# glibc's M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX.
-_HEAP_OPTIONS = {-1: 1024 * 1024, -3: 512 * 1024, -8: 1}
-
-
-def _keep_heap_small() -> None:
-    """Left alone, glibc keeps what the largest snapshot took, and does so for each thread."""
-    if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
-        for option, value in _HEAP_OPTIONS.items():
-            set_option(option, value)
 
 
 def _tell_launcher(reply: Json) -> None:
@@ -58,5 +48,5 @@ if __name__ == "__main__":
     # The launcher gave us a session of our own; this takes us out of its process tree too.
     if os.fork():
         os._exit(0)
-    _keep_heap_small()
+    heap.keep_small()
     asyncio.run(_main(launch))
