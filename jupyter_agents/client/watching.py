@@ -76,7 +76,8 @@ class Watch:
         opened = asyncio.Event()
         self._relays[stored.session.id] = asyncio.create_task(self._relay(stored, opened))
         with suppress(TimeoutError):
-            await asyncio.wait_for(opened.wait(), OPENING_SECONDS)
+            async with asyncio.timeout(OPENING_SECONDS):
+                await opened.wait()
         if stored.session.id not in self._told:
             self._tell(msgspec.to_builtins(stored.session) | {"status": "unknown"})
 

@@ -202,7 +202,8 @@ class Host:
         self._terminal.close(ending.exit_code)
         self._server.close()
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._calls.finish(), FAREWELL_SECONDS)
+            async with asyncio.timeout(FAREWELL_SECONDS):
+                await self._calls.finish()
         await self._notifier.flush()
 
 

@@ -113,7 +113,8 @@ class Notifier:
 
     async def _soon(self, condition: Callable[[], object]) -> bool:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._state.until(condition), SETTLE_SECONDS)
+            async with asyncio.timeout(SETTLE_SECONDS):
+                await self._state.until(condition)
             return True
         return False
 

@@ -101,7 +101,8 @@ async def spawn(
                 os.kill(process.pid, signal.SIGCONT)
         # Bounded, since a shared ssh connection may hold the pipes open.
         with suppress(TimeoutError):
-            await asyncio.wait_for(process.wait(), 1)
+            async with asyncio.timeout(1):
+                await process.wait()
 
 
 async def _await_greeting(

@@ -40,7 +40,8 @@ async def report(address, pid, event):
     reader, writer = await asyncio.open_unix_connection(address)
     writer.write(f"{pid} {len(data)}\n".encode() + data)
     with suppress(TimeoutError):
-        return await asyncio.wait_for(reader.read(), 0.02), writer
+        async with asyncio.timeout(0.02):
+            return await reader.read(), writer
     return b"", writer
 
 

@@ -87,7 +87,8 @@ class Socket:
 
     async def receive(self):
         """The next frame, or None once it is closed."""
-        frame = await asyncio.wait_for(self.connection.read_message(), PATIENCE)
+        async with asyncio.timeout(PATIENCE):
+            frame = await self.connection.read_message()
         return json.loads(frame) if isinstance(frame, str) else frame
 
     async def next(self, kind, accept=lambda frame: True):

@@ -96,7 +96,8 @@ class OpenCodeAdapter(ServedAdapter):
             raise InvalidError(f"The conversation cannot be opened. {error}") from None
         last_model, last_agent = self._mirror.last_used or (None, None)
         self.host.report(model=model or last_model, permission_mode=agent or last_agent)
-        await asyncio.wait_for(self._listening.wait(), START_SECONDS)
+        async with asyncio.timeout(START_SECONDS):
+            await self._listening.wait()
         if args.prompt and not self.host.memory.get("prompted"):
             self.host.remember(prompted=True)
             await self.send(args.prompt, [])
@@ -125,7 +126,8 @@ class OpenCodeAdapter(ServedAdapter):
         arrival = self._mirror.arrival = asyncio.get_running_loop().create_future()
         try:
             await self._post_message("prompt_async", parts)
-            await asyncio.wait_for(arrival, START_SECONDS)
+            async with asyncio.timeout(START_SECONDS):
+                await arrival
         except TimeoutError:
             raise UndeliveredError("OpenCode did not confirm the message.") from None
         finally:

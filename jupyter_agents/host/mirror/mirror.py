@@ -146,7 +146,8 @@ class Mirror:
                 if not self._job.id or self._pause > JOB_END_SECONDS:
                     self._hold(str(error), state="unreachable")
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._wanted.wait(), self._pause)
+                async with asyncio.timeout(self._pause):
+                    await self._wanted.wait()
             self._wanted.clear()
             self._pause = min(2 * self._pause, LAST_RETRY_SECONDS)
 
