@@ -10,6 +10,7 @@ from jupyter_agents.errors import InvalidError
 from jupyter_agents.model import Start
 from jupyter_agents.providers.local import connect
 from jupyter_agents.store.folder import SessionFolder
+from jupyter_agents.terminal.processes import start_time
 from tests.support.far_ends import program
 from tests.support.waiting import screen_shows, session_has, until
 
@@ -136,6 +137,7 @@ async def test_a_shutdown_during_sbatch_keeps_the_job_on_record(slurm_end, slurm
     await client.get(session.id)  # By its answer, the mirror has had the signal.
     held.unlink()
     assert [(await starting).job] == slurm.jobs()
+    await until(lambda: start_time(session.host_pid) is None)
     assert (await client.stop(session.id)).state == "exited"
     assert slurm.jobs() == []
 

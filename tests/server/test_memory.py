@@ -26,7 +26,8 @@ async def test_the_server_gives_back_what_the_replay_of_an_ended_screen_took(san
     before = private()
     for _ in range(3):
         link = await server.socket(f"{route}/terminal")
-        await link.next("exit")
+        _, drawing, end = [await link.receive() for _ in range(3)]
+        assert (len(drawing) > 2e6, end) == (True, {"type": "exit", "code": 0})
     server.api("GET", route)
     # Python's own allocator keeps 7 MB. Left alone, glibc would keep as much again.
     assert private() - before < 11e6
