@@ -1,73 +1,143 @@
-"""Tells a write that was made from an older copy of a notebook, and merges the later saves into it.
+"""What one notebook's file has held, and the saves that other programs have written over.
 
-A slow program reads the file, the person saves, and the program writes its copy back. A file does
-not say what it was made from, so the version that is nearest to it is taken for that.
+`origins.py` guesses what a program meant. Whatever it guesses, a save is kept if the file loses a
+line that a save had added.
 """
 
-import hashlib
-import re
-import time
-from collections import deque
+from collections import Counter, deque
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, NamedTuple
 
-import msgspec
+from msgspec import Struct
 
 from ..errors import InvalidError
-from ..model import Json
-from .cells import MINOR_WITH_IDS, new_cell
-from .files import import_nbformat, parse_notebook, write_notebook
-from .merge import SIMILAR, identify, likeness, merge, merge_keys
+from . import origins, versions
+from .origins import Mended
+from .versions import Cell, Parts, Step, Version, lines_only_in
 
-# A room saves each second while someone types. Versions share the cells that they have in common.
+# A room saves each second while someone types.
 MAX_VERSIONS = 2000
-# No program is taken to run for longer than this.
-MAX_SECONDS = 12 * 3600
-_UNLIKE, _ABSENT = 10**6, 10**7
+MAX_OVERWRITTEN = 10
+# Beyond this size, only one overwritten save is kept.
+MAX_BYTES = 50 << 20
 
 
-class _Cell(NamedTuple):
-    text: tuple[str, str]
-    # A digest of its outputs, its metadata and all else.
-    rest: bytes
-    has_outputs: bool
+class Overwritten(Struct):
+    save: Version
+    # Whether the write was no ordinary edit, and whether the person has been told of it.
+    is_loss: bool = False
+    is_told: bool = False
 
 
-@dataclass
-class _Version:
-    cells: dict[str, _Cell]
-    # Digests of the notebook's metadata, and of the whole file.
-    metadata: bytes
-    whole: bytes
-    ended: float = field(default_factory=time.time)
+class Dropped(NamedTuple):
+    """The lines of our saves that a write has dropped."""
+
+    lines: set[str]
+    # Whether it is no ordinary edit of the last save.
+    is_loss: bool
 
 
-class Mended(NamedTuple):
-    data: bytes
-    # The ids of the cells that hold the program's side of a clash.
-    clashes: list[str]
+class State(Struct):
+    """All of a history, to be stored."""
+
+    steps: list[Step]
+    parts: Parts
+    added: dict[str, int]
+    save: Version | None
+    overwritten: list[Overwritten]
+
+
+class Saved(Struct):
+    """What one save adds to that."""
+
+    # The digest of the file that it followed.
+    after: bytes
+    step: Step
+    parts: Parts
 
 
 class History:
-    """What one file has held. Everything here blocks, and what is no notebook is passed over."""
+    """Everything here blocks, and what is no notebook is passed over."""
 
-    def __init__(self) -> None:
-        self.data = b""
-        self._versions: deque[_Version] = deque(maxlen=MAX_VERSIONS)
+    def __init__(self, state: State | None = None) -> None:
+        state = state or State([], {}, {}, None, [])
+        self._versions: deque[Version] = deque(maxlen=MAX_VERSIONS)
+        for step in state.steps:
+            self._versions.append(step.after(self._cells))
+        # Only the last version and the saves can be put together again.
+        self._parts = state.parts
+        # The lines that our saves have added, and that the file still has.
+        self._added = Counter(state.added)
+        self._save = state.save
+        self.overwritten = state.overwritten
 
-    def saved(self, data: bytes) -> None:
+    def state(self) -> State:
+        steps = [*versions.steps_of(self._versions)]
+        return State(steps, self._parts, dict(self._added), self._save, self.overwritten)
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self._parts.values()))
+
+    @property
+    def has_saves(self) -> bool:
+        return bool(self._save or self.overwritten)
+
+    def ends_with(self, data: bytes) -> bool:
+        return versions.digest(data) == self._whole
+
+    def content(self, version: Version | None = None) -> bytes:
+        """Give the last version's file, or an overwritten save's."""
+        return versions.written((version or self._versions[-1]).notebook(self._parts))
+
+    def cells_with(self, lines: set[str]) -> list[str]:
+        return [name for name, cell in self._cells.items() if lines & {*versions.lines_of(cell)}]
+
+    def saved(self, data: bytes) -> Saved | None:
         """Note a save of our own."""
         with suppress(InvalidError):
-            self._add(data, self._read(data)[1])
+            _, version, parts = self._read(data)
+            new = {name: part for name, part in parts.items() if name not in self._parts}
+            self.replay(saved := Saved(self._whole, Step.between(self._cells, version), new))
+            return saved
+        return None
 
-    def found(self, data: bytes, mended: Mended | None = None) -> None:
-        """Note another program's write. Only our saves are guarded, so all versions take it in."""
+    def replay(self, saved: Saved) -> None:
+        if saved.after != self._whole:
+            raise InvalidError("That save followed another version.")
+        last, version = self._cells, saved.step.after(self._cells)
+        self._added -= lines_only_in(last, version.cells)
+        self._added += lines_only_in(version.cells, last)
+        self._save = version.copy()
+        self._add(version, saved.parts)
+
+    def mend(self, data: bytes) -> Mended | None:
+        """Give the file with the saves that it lacks, if it was made from an older version."""
+        # A file that cannot be merged, or written again, must still open.
+        with suppress(InvalidError, AttributeError, TypeError, ValueError):
+            theirs, written, _ = self._read(data)
+            if origin := origins.origin_of(written, self._versions):
+                last = self._versions[-1]
+                return origins.merged(origin, last, last.notebook(self._parts), written, theirs)
+        return None
+
+    def dropped(self, data: bytes) -> Dropped | None:
+        """Say what the saves would lose, if this write stood."""
         with suppress(InvalidError):
             written = self._read(data)[1]
-            new = self._read(mended.data)[1] if mended else written
-            last = self._versions[-1].cells if self._versions else {}
+            if lines := lines_only_in(self._cells, written.cells) & self._added:
+                return Dropped({*lines}, origins.is_behind(written, self._versions))
+        return None
+
+    def found(self, data: bytes, mended: Mended | None = None, is_loss: bool = False) -> bool:
+        """Note another program's write. Only our saves are guarded, so all versions take it in."""
+        with suppress(InvalidError):
+            _, written, parts = self._read(data)
+            _, new, new_parts = self._read(mended.data) if mended else (None, written, parts)
+            last = self._cells
+            if lines := lines_only_in(last, new.cells) & self._added:
+                self._added -= lines
+                self._keep_save(is_loss)
             changed = [name for name in last | new.cells if last.get(name) != new.cells.get(name)]
             for version in self._versions:
                 for name in changed:
@@ -79,134 +149,49 @@ class History:
                         del version.cells[name]
             if mended:
                 # The program may write its copy again, as papermill does after each cell.
-                self._add(data, written)
-            self._add(mended.data if mended else data, new)
+                self._add(written, parts)
+            self._add(new, new_parts)
+            return True
+        return False
 
-    def mend(self, data: bytes) -> Mended | None:
-        """Give the file with the saves that it lacks, if it was made from an older version."""
-        # A file that cannot be merged, or written again, must still open.
-        with suppress(InvalidError, AttributeError, TypeError, ValueError):
-            theirs, written = self._read(data)
-            if origin := self._origin(written):
-                return self._merge(origin, written, theirs)
-        return None
+    def forget(self) -> None:
+        """The file is about to be put back on purpose. What was overwritten earlier stays."""
+        self._versions.clear()
+        self._added.clear()
+        self._save = None
+        self._drop_parts()
 
-    def _merge(self, origin: _Version, written: _Version, theirs: Any) -> Mended:
-        last, mine = self._versions[-1], parse_notebook(self.data, "")
-        mine.cells = [
-            cell | {"id": name} for name, cell in zip(last.cells, mine.cells, strict=True)
-        ]
-        base = _whole_cells(origin, [(last, mine), (written, theirs)])
-        cells, clashes = merge(base, mine.cells, theirs.cells)
-        minor = max(mine.get("nbformat_minor", 0), theirs.get("nbformat_minor", 0))
-        if minor < MINOR_WITH_IDS:
-            cells = [{key: cell[key] for key in cell.keys() - {"id"}} for cell in cells]
-        old = (theirs if origin.metadata == written.metadata else mine).metadata
-        metadata = merge_keys(old, mine.metadata, theirs.metadata)
-        content = {**theirs, "cells": cells, "metadata": metadata, "nbformat_minor": minor}
-        return Mended(write_notebook(import_nbformat().from_dict(content)), clashes)
+    @property
+    def _cells(self) -> dict[str, Cell]:
+        return self._versions[-1].cells if self._versions else {}
 
-    def _origin(self, written: _Version) -> _Version | None:
-        """Give the older version that the program read, unless it has put that back on purpose."""
-        if not self._versions or any(old.whole == written.whole for old in self._versions):
-            return None
-        last, cells = self._versions[-1], written.cells
-        if _texts(written) == _texts(last) and not any(c.has_outputs for c in cells.values()):
-            return None  # The outputs were cleared.
-        distance, best, origin = cache(_distance), 0, None
-        for old in reversed(self._versions):
-            if old.ended < time.time() - MAX_SECONDS and old is not last:
-                break
-            gains = [
-                distance(cells.get(name), last.cells.get(name))
-                - distance(cells.get(name), old.cells.get(name))
-                for name in old.cells | last.cells
-                if old.cells.get(name) != last.cells.get(name)
-            ]
-            is_related = 2 * len(old.cells.keys() & cells.keys()) >= max(len(old.cells), 1)
-            # Any trace of a later save shows that the program has seen it.
-            if is_related and sum(gains) > best and min(gains) >= 0:
-                best, origin = sum(gains), old
-        return None if not origin or _only_goes_back(written, origin, last) else origin
+    @property
+    def _whole(self) -> bytes:
+        return self._versions[-1].whole if self._versions else b""
 
-    def _read(self, data: bytes) -> tuple[Any, _Version]:
-        notebook = parse_notebook(data, "")
-        last = self._versions[-1].cells if self._versions else {}
-        known = [_plain(name, cell) for name, cell in last.items()]
-        cells = {}
-        try:
-            # A file with new ids was made afresh, and is no copy.
-            has_ids = all("id" in cell for cell in notebook.cells)
-            notebook["cells"] = identify(notebook.cells, [] if has_ids else known)
-            for cell in notebook.cells:
-                rest = _digest({key: cell[key] for key in cell.keys() - {"id", "source"}})
-                new = _Cell((cell["cell_type"], cell["source"]), rest, bool(cell.get("outputs")))
-                cells[cell["id"]] = last[cell["id"]] if last.get(cell["id"]) == new else new
-            return notebook, _Version(cells, _digest(notebook.metadata), _hash(data))
-        except (KeyError, TypeError, ValueError) as error:
-            raise InvalidError(repr(error)) from None
+    def _read(self, data: bytes) -> tuple[Any, Version, Parts]:
+        return versions.read(data, self._cells)
 
-    def _add(self, data: bytes, version: _Version) -> None:
+    def _add(self, version: Version, parts: Parts) -> None:
         if self._versions:
-            self._versions[-1].ended = time.time()
+            self._versions[-1].ended = version.ended
         self._versions.append(version)
-        self.data = data
+        self._parts |= parts
+        self._drop_parts()
 
+    def _drop_parts(self) -> None:
+        last = self._versions[-1] if self._versions else None
+        wholes = [last, self._save, *(one.save for one in self.overwritten)]
+        needed = {name for version in wholes if version for name in version.needs}
+        self._parts = {name: self._parts[name] for name in needed}
 
-def _only_goes_back(written: _Version, old: _Version, last: _Version) -> bool:
-    """Say whether the write has no change of its own, so that going back is all it is for."""
-
-    def is_known(name: str, cell: _Cell) -> bool:
-        now = last.cells.get(name)
-        # Tools clear the outputs of a cell that they edit.
-        is_cleared = not cell.has_outputs and (not now or now.text != cell.text)
-        return is_cleared or cell.rest in (old.cells[name].rest, now and now.rest)
-
-    return (
-        _texts(written) == _texts(old)
-        and [*written.cells] in ([*old.cells], [*last.cells])
-        and written.metadata in (old.metadata, last.metadata)
-        and all(is_known(*item) for item in written.cells.items())
-    )
-
-
-def _distance(one: _Cell | None, other: _Cell | None) -> int:
-    """Count the lines that differ by more than a formatter would change."""
-    if not one or not other:
-        return 0 if one == other else _ABSENT
-    if one.text == other.text:
-        return int(one.rest != other.rest)
-    if likeness(_plain("", one), _plain("", other), SIMILAR) < SIMILAR:
-        return _UNLIKE
-    lines, others = (re.sub(r"[ \t'\",()]", "", c.text[1]).split("\n") for c in (one, other))
-    text, other_text = "".join(lines), "".join(others)
-    return 2 + max(sum(x not in other_text for x in lines), sum(x not in text for x in others))
-
-
-def _whole_cells(version: _Version, sides: list[tuple[_Version, Json]]) -> list[Json]:
-    """Only a digest of a cell's outputs is kept, so they come from the side that still has them."""
-    rests = {
-        (cell["id"], side.cells[cell["id"]].rest): cell
-        for side, notebook in sides
-        for cell in notebook["cells"]
-    }
-    return [
-        {**rests.get((name, cell.rest), _plain(name, cell)), "source": cell.text[1]}
-        for name, cell in version.cells.items()
-    ]
-
-
-def _plain(name: str, cell: _Cell) -> Json:
-    return new_cell(name, "code", cell.text[1]) | {"cell_type": cell.text[0]}
-
-
-def _texts(version: _Version) -> dict[str, tuple[str, str]]:
-    return {name: cell.text for name, cell in version.cells.items()}
-
-
-def _digest(value: object) -> bytes:
-    return _hash(msgspec.json.encode(value, order="sorted"))
-
-
-def _hash(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()
+    def _keep_save(self, is_loss: bool) -> None:
+        assert self._save, "Only a save adds lines."
+        kept = self.overwritten
+        same = [one for one in kept if one.save.whole == self._save.whole]
+        kept[:] = [one for one in kept if one not in same]
+        # Ordinary edits must not push out a real loss.
+        while kept and (len(kept) >= MAX_OVERWRITTEN or self.size > MAX_BYTES):
+            kept.remove(min(kept, key=lambda one: one.is_loss))
+            self._drop_parts()
+        kept.append(same[0] if same and not is_loss else Overwritten(self._save, is_loss))

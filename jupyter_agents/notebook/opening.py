@@ -10,6 +10,7 @@ from ..errors import UnavailableError
 from . import servers
 from .document import Applied, Change, Document, Listed, Snapshot
 from .files import FileDocument
+from .history_files import HistoryFile
 from .servers import Location
 
 T = TypeVar("T")
@@ -40,8 +41,13 @@ def list_notebooks(folder: Path, runtime_root: Path) -> list[Listed]:
 
 
 def tell_undoing(path: Path, runtime_root: Path) -> None:
-    for _ in _ask_all(runtime_root, servers.Undoing(str(path.resolve())), type(None)):
-        pass
+    """The stored history is told too, since no server may be running. A script can have one."""
+    if path.suffix == ".ipynb":
+        for _ in _ask_all(runtime_root, servers.Undoing(str(path.resolve())), type(None)):
+            pass
+    if (stored := HistoryFile(runtime_root, path.resolve())).exists():
+        stored.load().forget()
+        stored.store()
 
 
 def tell_undone(path: Path, cells: list[str] | None, runtime_root: Path) -> None:

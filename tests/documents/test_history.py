@@ -6,8 +6,9 @@ import re
 import nbformat
 import pytest
 
-from jupyter_agents.notebook import history
+from jupyter_agents.notebook import history, origins
 from jupyter_agents.notebook.cells import new_cell
+from jupyter_agents.notebook.history_files import HistoryFile
 from tests.documents.notebooks import printed
 
 pytestmark = pytest.mark.fast
@@ -43,6 +44,25 @@ WANTED = {
     "a notebook that is made afresh": ["a:x b:y", "a:x+1 b:y", "@p:x q:z"],
     "the same write again": ["a:x b:y", "a:x+1 b:y", "@a:x b:z", "@a:x b:z"],
 }
+# After the steps, the saves that are kept. The person is told of one that begins with a !.
+KEPT = {
+    "an earlier file": ["a:x", "a:x n:new>1", "@a:x", "!a:x n:new>1"],
+    "an earlier text": ["a:x>1 b:y", "a:x;more>2 b:y", "@a:x b:y", "!a:x;more>2 b:y"],
+    "made afresh": ["a:x b:y", "a:x+1 b:y", "@p:x q:z", "!a:x+1 b:y"],
+    "no ids": [":x+y", ":x+y :new", "@:x+y", "!:x+y :new"],
+    "a line that another cell has too": ["a:x", "a:x n:x", "@a:x", "!a:x n:x"],
+    "after a quick program": ["a:x b:y", "a:x;new b:y", "@a:x;new b:z", "@p:q", "!a:x;new b:y"],
+    "an ordinary edit": ["a:df", "a:df.plto()", "@a:df.plot()", "a:df.plto()"],
+    "the same save again": ["a: b:", "a:x b:y", "@a:w b:y", "@a:w b:z", "a:x b:y"],
+    "and then all of it": ["a: b:", "a:x b:y", "@a:w b:y", "@p:q", "!a:x b:y"],
+    "two saves": ["a:", "a:x", "@a:", "a:y", "@a:z", "!a:x | a:y"],
+    "a merged write": ["a:x b:y", "a:x+1 b:y", "@a:x b:z", ""],
+    "an edit of text that no save added": ["a:x b:y", "a:x+1 b:y", "@a:x+1 b:z", ""],
+    "a line that has moved": ["a:x b:y", "a:x;new b:y", "@a:w b:new;y", ""],
+    "a program's own line": ["a:x", "@a:x;debug", "a:x;debug b:y", "@a:x b:y", ""],
+    "a line that the person took out": ["a:x", "a:x;new", "a:x", "@a:x;new", "@p:q", ""],
+    "a notebook that was only run": ["a:x", "a:x>1", "@p:q", ""],
+}
 
 
 def file_of(text):
@@ -57,36 +77,78 @@ def file_of(text):
     return json.dumps(content).encode()
 
 
-def after(steps):
-    past, mended = history.History(), None
-    for step in steps:
-        if step.startswith("@"):
-            past.found(file_of(step), mended := past.mend(file_of(step)))
-        else:
-            past.saved(file_of(step))
-    nbformat.validate(json.loads(past.data))
+def text_of(data, clashes=()):
+    nbformat.validate(json.loads(data))
 
     def written(cell):
-        name = "!" if mended and cell.get("id") in mended.clashes else cell.get("id", "")
+        name = "!" if cell.get("id") in clashes else cell.get("id", "")
         outputs = ["".join(output["text"]) for output in cell["outputs"]]
         return ">".join([f"{name}:{''.join(cell['source'])}", *outputs]).replace("\n", ";")
 
-    return " ".join(map(written, json.loads(past.data)["cells"]))
+    return " ".join(map(written, json.loads(data)["cells"]))
+
+
+class Past:
+    """The first step is the file as it was found."""
+
+    def __init__(self, root, restarts):
+        self.root, self.restarts, self.clashes = root, restarts, []
+        self.file = HistoryFile(root, root / "n.ipynb")
+
+    def load(self):
+        if self.restarts and self.file.exists():
+            self.file = HistoryFile(self.root, self.root / "n.ipynb")
+        return self.file.load()
+
+    def take(self, first, *steps):
+        self.load().found(file_of(first))
+        for step in steps:
+            past, data = self.load(), file_of(step)
+            if not step.startswith("@"):
+                self.file.store(past.saved(data))
+                continue
+            mended, dropped = past.mend(data), past.dropped(data)
+            past.found(data, mended, bool(not mended and dropped and dropped.is_loss))
+            self.file.store()
+            self.clashes = mended.clashes if mended else []
+        return text_of(self.load().content(), self.clashes)
+
+    def kept(self):
+        past = self.load()
+        return ["!" * one.is_loss + text_of(past.content(one.save)) for one in past.overwritten]
+
+
+@pytest.fixture(params=["one server", "a restart at each step"])
+def past(request, runtime):
+    return Past(runtime, request.param != "one server")
 
 
 @pytest.mark.parametrize("name", STALE)
-def test_a_write_from_an_older_copy_keeps_the_later_saves(name):
-    assert after(STALE[name][:-1]) == STALE[name][-1]
+def test_a_write_from_an_older_copy_keeps_the_later_saves(past, name):
+    assert past.take(*STALE[name][:-1]) == STALE[name][-1]
 
 
 @pytest.mark.parametrize("name", WANTED)
-def test_a_wanted_change_stands(name):
-    assert after(WANTED[name]) == WANTED[name][-1][1:]
+def test_a_wanted_change_stands(past, name):
+    assert past.take(*WANTED[name]) == WANTED[name][-1][1:]
 
 
-def test_a_version_that_is_too_old_is_no_programs_copy(monkeypatch):
-    monkeypatch.setattr(history, "MAX_SECONDS", -60)
-    assert after(STALE["an edit of another cell"][:-1]) == "a:x b:z"
+@pytest.mark.parametrize("name", KEPT)
+def test_a_save_that_loses_text_is_kept(past, name):
+    past.take(*KEPT[name][:-1])
+    assert " | ".join(past.kept()) == KEPT[name][-1]
+
+
+def test_ordinary_edits_do_not_push_out_a_loss(past, monkeypatch):
+    monkeypatch.setattr(history, "MAX_OVERWRITTEN", 2)
+    past.take("a:", "a:lost", "@a:", "a:one", "@a:two", "a:three", "@a:four")
+    assert past.kept() == ["!a:lost", "a:three"]
+
+
+def test_a_version_that_is_too_old_is_no_programs_copy(past, monkeypatch):
+    monkeypatch.setattr(origins, "MAX_SECONDS", -60)
+    assert past.take(*STALE["an edit of another cell"][:-1]) == "a:x b:z"
+    assert past.kept() == ["!a:x+1 b:y"]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +159,7 @@ def test_what_is_no_notebook_is_passed_over(cells):
     past.saved(file_of("a:x"))
     past.saved(data)
     past.found(data, past.mend(data))
-    assert past.data == file_of("a:x")
+    assert past.ends_with(file_of("a:x"))
 
 
 @pytest.mark.parametrize("damage", [(b'"z"', rb'"\ud800"'), (b'minor": 5', b'minor": null')])

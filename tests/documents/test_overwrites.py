@@ -1,13 +1,18 @@
 """A slow program writes its older copy over the person's saves. `test_history` has the cases."""
 
+import nbformat
 import pytest
 from playwright.async_api import expect
 
 from jupyter_agents.changes.turns import live
+from jupyter_agents.notebook.history_files import HistoryFile
 from tests.documents.notebooks import HTML, Notebook
 from tests.documents.test_closed import contents
 from tests.documents.test_undo import Study
+from tests.support.lab import kernel_is_idle
 from tests.support.waiting import until
+
+COMMAND = "jupyter-agents:open-overwritten"
 
 
 async def test_typing_outlasts_a_slow_program(person):
@@ -65,3 +70,74 @@ async def test_only_a_version_that_is_put_back_on_purpose_drops_saves(plain, tmp
     wanted = ["load(mine)" if way == "a program" else "load()", "fit()", "plot()"]
     assert [cell["source"] for cell in (await notebook.read()).cells] == wanted
     assert notebook.sources() == wanted
+    # Only git drops a save without the server's knowledge. It is kept, but is no news.
+    kept = HistoryFile(plain.sandbox.runtime, notebook.path.resolve()).load().overwritten
+    assert [one.is_loss for one in kept] == [False] * (way == "git")
+
+
+async def test_a_save_outlasts_a_slow_program_and_a_killed_server(server):
+    notebook = Notebook(server.sandbox, a="a", b="b")
+    copy = notebook.saved()
+    save(server, notebook, 0, "a mine")
+    server.kill()
+    server.start()
+    copy.cells[1].source = "theirs"
+    notebook.rewrite(lambda content: content.update(copy))
+    contents(server, "GET", notebook.name)
+    assert notebook.sources() == ["a mine", "theirs"]
+
+
+async def test_an_older_copy_of_a_pairs_script_loses_no_save(jupytext):
+    notebook = Notebook(jupytext.sandbox, a="rate = 1", b="total = 1", c="last = 1")
+    notebook.rewrite(lambda n: n.metadata.update(jupytext={"formats": "ipynb,py:percent"}))
+    save(jupytext, notebook, 2, "last = 2")
+    copy = (script := notebook.path.with_suffix(".py")).read_text()
+    save(jupytext, notebook, 0, "rate = 2")
+    saved = script.read_text()
+
+    async def after(text):
+        script.write_text(text)
+        return [cell["source"] for cell in (await notebook.read()).cells]
+
+    slow = "total = 1", "total = 5"
+    assert await after(copy.replace(*slow)) == ["rate = 2", "total = 5", "last = 2"]
+    assert script.read_text() == saved.replace(*slow)
+
+    tab = await jupytext.socket("_/documents")
+    await tab.send({"type": "opened", "paths": [notebook.name]})
+    assert await after(copy) == ["rate = 1", "total = 1", "last = 2"]
+    assert (await tab.next("marks"))["marks"] == {"a": "replaced"}
+    [lost] = (await tab.next("overwritten", lambda frame: frame["saves"]))["saves"]
+    assert lost["is_news"]
+    await tab.send({"type": "recover", "path": notebook.name, "save": lost["id"]})
+    recovered = nbformat.read(jupytext.sandbox.work / (await tab.next("recovered"))["copy"], 4)
+    assert recovered.cells[0].source == "rate = 2" and "jupytext" not in recovered.metadata
+    tab.close()
+
+
+async def test_a_save_that_a_closed_notebook_has_lost_is_offered_once(person):
+    server, page = person.server, person.page
+    notebook = Notebook(server.sandbox, a="rate = 1", b={"source": "b", "outputs": [HTML]})
+    old = notebook.path.read_bytes()
+    save(server, notebook, 0, "rate = 1\nmine = 2")
+    notebook.path.write_bytes(old)
+    files = {*server.sandbox.work.glob("*.ipynb")}
+
+    await person.open(notebook)
+    notice = page.locator(".Toastify__toast", has_text=notebook.name)
+    await expect(notice).to_contain_text("Another program removed text that you saved")
+    await expect(person.cells.first).to_have_attribute("data-agent-mark", "replaced")
+    assert {*server.sandbox.work.glob("*.ipynb")} == files
+    await person.lab.photograph("overwritten-notice")
+    await notice.get_by_role("button", name="Open That Save").click()
+    await person.sees("rate = 1\nmine = 2", "b")
+    await kernel_is_idle(page)
+    assert notebook.sources() == ["rate = 1", "b"]
+    copy = Notebook(server.sandbox, a="")
+    copy.follow_rename(notebook.name.replace(".ipynb", "-recovered.ipynb"))
+    assert copy.saved().cells[1].outputs == [HTML] and not copy.is_signed()
+
+    await person.finish()
+    await person.open(notebook)
+    await until(lambda: person.ask(f"jupyterapp.commands.isEnabled('{COMMAND}')"))
+    await expect(notice).to_have_count(0)

@@ -58,9 +58,8 @@ def restore(path: Path, present: bytes | None, wanted: bytes | None, runtime: Pa
 
 def write(path: Path, data: bytes, mode: int, runtime: Path) -> None:
     """A server would put the later saves back into a notebook, unless it is told."""
-    if path.suffix == ".ipynb":
-        with suppress(AgentsError):
-            tell_undoing(path, runtime)
+    with suppress(AgentsError, OSError):
+        tell_undoing(path, runtime)
     writing.write(path, data, mode)
 
 

@@ -22,9 +22,7 @@ def note_saves(contents: Any, root: Path, data_dir: Path) -> None:
         def begin(*args: Any, **options: Any) -> Save:
             given = inspect.signature(method).bind(*args, **options).arguments
             paths = [given.get(name, "").strip("/") for name in names]
-            return Save(
-                stores, [root / one for path in paths for one in _with_pair(contents, path)]
-            )
+            return Save(stores, [root / one for path in paths for one in with_pair(contents, path)])
 
         async def awaiting(*args: Any, **options: Any) -> Any:
             save, is_done = await in_thread(begin, *args, **options), False
@@ -48,7 +46,7 @@ def note_saves(contents: Any, root: Path, data_dir: Path) -> None:
         setattr(contents, name, noting(getattr(contents, name), arguments))
 
 
-def _with_pair(contents: Any, path: str) -> list[str]:
+def with_pair(contents: Any, path: str) -> list[str]:
     """Jupytext writes all the files of a pair at once."""
     if formats := getattr(contents, "paired_notebooks", {}).get(path):
         pair = import_module("jupytext.paired_paths").paired_paths(path, *formats)

@@ -19,6 +19,7 @@ from ...notebook.document import Applied, Change, DeleteChange, Listed, Snapshot
 from ...offload import in_thread
 from .closed import ClosedNotebook
 from .overwrites import Overwrites
+from .recovery import Recovery
 from .rooms import Room, Rooms
 from .saving import KeyedLocks, Saves
 from .tabs import NoAnswerError, Tabs, TooLateError
@@ -31,7 +32,9 @@ class Owners:
         self._server: Any = server
         self._root = Path(server.root_dir)
         self._tabs = tabs
-        self._overwrites, self._calls = Overwrites(self._on_mended), KeyedLocks()
+        self._calls = KeyedLocks()
+        self._overwrites = Overwrites(server.contents_manager, tabs.overwritten)
+        tabs.recovery = Recovery(server.contents_manager, self._overwrites)
         self._saves = Saves(server.contents_manager, self._root, self._overwrites)
         self._rooms = Rooms(server, self._saves, self._mark_merged)
 
@@ -52,7 +55,7 @@ class Owners:
             kernel = session and self._connection_file(session)
             return servers.Location(served=bool(path), open=bool(shown_as), kernel=kernel or None)
         if isinstance(call, servers.Undoing):
-            self._overwrites.forget(file)
+            await self._overwrites.forget(file)
             return None
         if isinstance(call, servers.Undone):
             if shown_as:  # Reading makes its room or tab merge the file, and mark the cells.
@@ -135,10 +138,6 @@ class Owners:
     def _closed(self, file: Path, path: str) -> ClosedNotebook:
         contents, draft = self._server.contents_manager, self._tabs.draft_of(file)
         return ClosedNotebook(contents, self._saves, path, file, draft)
-
-    def _on_mended(self, file: Path, clashes: list[str]) -> None:
-        self._server.log.info("Put later saves back into %s, which was written over.", file)
-        self._tabs.mark(file, dict.fromkeys(clashes, "clash"))
 
     def _mark_merged(self, path: str, marks: Json) -> None:
         for file, shown_as in self._tabs.paths().items():

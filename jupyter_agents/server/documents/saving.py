@@ -163,9 +163,8 @@ class Saves:
 
     async def _forget(self, path: str) -> None:
         """What the person puts in a notebook's place, as by an upload, is meant as it is."""
-        if path.endswith(".ipynb"):
-            with suppress(OSError, RuntimeError, ValueError):
-                self._overwrites.forget(await in_thread((self._root / path.strip("/")).resolve))
+        with suppress(OSError, RuntimeError, ValueError):
+            await self._overwrites.forget(await in_thread((self._root / path.strip("/")).resolve))
 
     async def _version(self, path: str) -> Json:
         model = await self._get(path, content=False, type="notebook", require_hash=True)
@@ -181,9 +180,8 @@ class Saves:
         if os_path not in attempt.files:
             with self._contents.perm_to_403(os_path):
                 attempt.files[os_path] = await in_thread(disk.read_whole, Path(os_path))
-            if os_path.endswith(".ipynb"):
-                write = partial(self._replace, attempt, os_path)
-                await self._overwrites.on_read(os_path, attempt.files[os_path], write)
+            write = partial(self._replace, attempt, os_path)
+            await self._overwrites.on_read(os_path, attempt.files[os_path], write)
         content, found_format, data = await self._read_file(os_path, format, True)
         if data != attempt.files[os_path]:
             attempt.overtaken = disk.OvertakenError(os_path)
@@ -195,6 +193,8 @@ class Saves:
             await self._replace(attempt, os_path, content.encode())
         else:
             await self._save_file(os_path, content, format)
+        if attempt and format == "text":
+            await self._overwrites.on_save(os_path, content.encode())
 
     async def _save_notebook_checked(self, os_path: str, notebook: Json, **options: Any) -> None:
         if (attempt := self._attempt) and os_path in attempt.files:

@@ -10,13 +10,15 @@ from typing import Any, Literal, cast
 import msgspec
 from jupyter_server.auth.decorator import ws_authenticated
 from msgspec import Raw, Struct
+from tornado.web import HTTPError
 
-from ...errors import from_status
+from ...errors import AgentsError, from_status
 from ...model import Json
 from ...offload import in_thread
 from ..base import needs
 from ..sockets import Socket
 from .drafts import TabDraft
+from .recovery import Recovery
 
 # A tab that takes longer than this to say how it stands counts as asleep, until it speaks again.
 ANSWER_SECONDS = 3
@@ -27,7 +29,7 @@ CLOSED_ON_PURPOSE = 1000, 1001
 MAX_FRAME_BYTES = 512 << 20
 MAX_MARKED_NOTEBOOKS = 100
 
-Mark = Literal["changed", "clash"]
+Mark = Literal["changed", "replaced", "clash"]
 
 
 class Opened(Struct, tag="opened"):
@@ -50,6 +52,17 @@ class CellsSeen(Struct, tag="seen"):
     cell: str
 
 
+class Told(Struct, tag="told"):
+    """The person has been told of the notebook's overwritten saves."""
+
+    path: str
+
+
+class Recover(Struct, tag="recover"):
+    path: str
+    save: str
+
+
 class TabAnswer(Struct, tag="answer"):
     id: int
     result: Raw = Raw(b"null")
@@ -66,7 +79,7 @@ class Standing(Struct):
     now: float
 
 
-_FRAMES = msgspec.json.Decoder(Opened | Saved | Drafted | CellsSeen | TabAnswer)
+_FRAMES = msgspec.json.Decoder(Opened | Saved | Drafted | CellsSeen | Told | Recover | TabAnswer)
 
 
 class NoAnswerError(Exception):
@@ -128,12 +141,24 @@ class TabSocket(Socket):
         self.awake = True
         match frame:
             case Opened():
-                self.paths = await in_thread(self._resolve, frame.paths)
+                known, self.paths = self.paths, await in_thread(self._resolve, frame.paths)
                 self._tabs.drop_drafts(
                     lambda file, tab: tab.closed if file in self.paths else tab is self
                 )
                 for file in self.paths:
                     self.tell(file, "opened", marks=self._tabs.marks.get(file, {}))
+                for file in self.paths.keys() - known.keys():
+                    await self._tabs.overwritten(file, {})
+            case Told() | Recover() if recovery := self._tabs.recovery:
+                for file in [file for file, path in self.paths.items() if path == frame.path]:
+                    if isinstance(frame, Told):
+                        await recovery.told(file)
+                        continue
+                    try:
+                        copy = await recovery.copy(file, frame.path, frame.save)
+                        self.tell(file, "recovered", copy=copy)
+                    except (AgentsError, HTTPError) as error:
+                        self.tell(file, "recovered", message=str(error))
             case TabAnswer() if (waiting := self._waiting.get(frame.id)) and not waiting.done():
                 waiting.set_result(frame)
             case Saved() | CellsSeen() | Drafted():
@@ -206,6 +231,8 @@ class Tabs:
         # The cells that were changed for the person and that they have not looked at.
         self.marks: dict[Path, dict[str, Mark]] = {}
         self._drafts: dict[Path, tuple[TabSocket, TabDraft]] = {}
+        # It comes once all extensions are loaded.
+        self.recovery: Recovery | None = None
 
     @classmethod
     def of(cls, settings: dict[str, Any]) -> "Tabs":
@@ -248,10 +275,17 @@ class Tabs:
             del self.marks[next(iter(self.marks))]
         self.tell(file, "marks", marks=self.marks[file])
 
+    async def overwritten(self, file: Path, marks: Json) -> None:
+        """Another program has written the notebook, or a tab has opened it."""
+        if marks:
+            self.mark(file, marks)
+        if self.recovery and file in self.paths():
+            self.tell(file, "overwritten", saves=await self.recovery.saves(file))
+
     def undone(self, file: Path, cells: list[str] | None) -> None:
         marks = self.marks.get(file, {})
         for cell in [*marks] if cells is None else cells:
-            if marks.get(cell) == "changed":
+            if marks.get(cell, "clash") != "clash":
                 del marks[cell]
         self.tell(file, "undone", cells=cells)
 

@@ -45,5 +45,6 @@ export const Command = {
   sendError: 'jupyter-agents:send-error',
   tellWhenFinished: 'jupyter-agents:tell-when-finished',
   notifyWhenFinished: 'jupyter-agents:notify-when-finished',
+  openOverwritten: 'jupyter-agents:open-overwritten',
   showSessions: 'jupyter-agents:show-sessions'
 } as const;

@@ -2,7 +2,8 @@
 
 import type { Notebook, NotebookPanel } from '@jupyterlab/notebook';
 
-export type Mark = 'changed' | 'clash';
+/** In a cell that is `replaced`, another program has removed text that was saved. */
+export type Mark = 'changed' | 'replaced' | 'clash';
 
 /** A pointer that rests on a cell for this long is looking at it. */
 const REST_MS = 1500;
@@ -30,7 +31,7 @@ export class Marks {
   /** Null stands for all the cells. A clash keeps its mark, since it still needs a decision. */
   remove(cells: string[] | null): void {
     for (const id of cells ?? [...this.fromMerges.keys(), ...Object.keys(this.fromServer)]) {
-      if (this.markOf(id) !== 'changed') continue;
+      if (this.markOf(id) === 'clash') continue;
       this.fromMerges.delete(id);
       delete this.fromServer[id];
     }
@@ -59,8 +60,8 @@ export class Marks {
   private markOf(id = ''): Mark | undefined {
     const { fromMerges, fromServer } = this;
     const told = Object.hasOwn(fromServer, id) ? fromServer[id] : undefined;
-    // A clash that the server has put in the file is only a new cell to this tab's merge.
-    return told === 'clash' ? told : (fromMerges.get(id) ?? told);
+    // What the server has found in the file is only a changed cell to this tab's merge.
+    return told && told !== 'changed' ? told : (fromMerges.get(id) ?? told);
   }
 
   private see(id?: string): void {

@@ -8,6 +8,7 @@ import { watchFiles } from '../watching';
 import { Cards } from './cards';
 import { Refusal } from './cells';
 import type { Mark } from './marks';
+import { OverwrittenSaves, type RecoveryFrame } from './overwritten';
 import { ShownNotebook, type Call } from './shown';
 import { TabSocket } from './socket';
 
@@ -18,6 +19,7 @@ type Frame = { path: string; file: string } & (
   | (Call & { id: number })
   | { type: 'opened' | 'marks'; marks: Record<string, Mark> }
   | { type: 'undone'; cells: string[] | null }
+  | RecoveryFrame
   | { type: 'saved' }
   | { type: 'error' }
 );
@@ -32,10 +34,13 @@ export function shareNotebooks(app: JupyterFrontEnd, store: Store, tracker: INot
     autosaves: () => app.commands.isToggled(AUTOSAVE),
     tell: (frame: object) => socket.send(frame)
   };
+  const overwritten = new OverwrittenSaves(app, around.tell);
 
   function announce(): void {
+    const paths = shown.map(({ path }) => path);
+    overwritten.keepOnly(paths);
     socket.want(shown.length > 0);
-    socket.send({ type: 'opened', paths: shown.map(({ path }) => path) });
+    socket.send({ type: 'opened', paths });
     for (const { drafts } of shown) drafts.send();
     cards.draw(shown);
   }
@@ -64,6 +69,9 @@ export function shareNotebooks(app: JupyterFrontEnd, store: Store, tracker: INot
     const notebook = shown.find(({ path }) => path === frame.path);
     if (!('id' in frame)) {
       if (!notebook) return;
+      if (frame.type === 'overwritten' || frame.type === 'recovered') {
+        return overwritten.take(frame.path, frame);
+      }
       if (frame.type === 'undone') {
         await notebook.follower.catchUp().catch(console.warn);
         return notebook.marks.remove(frame.cells);
