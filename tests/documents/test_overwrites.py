@@ -1,6 +1,7 @@
 """A slow program writes its older copy over the person's saves. `test_history` has the cases."""
 
-import nbformat
+from contextlib import closing
+
 import pytest
 from playwright.async_api import expect
 
@@ -75,6 +76,42 @@ async def test_only_a_version_that_is_put_back_on_purpose_drops_saves(plain, tmp
     assert [one.is_loss for one in kept] == [False] * (way == "git")
 
 
+@pytest.mark.parametrize("method", ["PATCH", "DELETE"])
+def test_a_new_notebook_under_a_name_that_was_given_up_overwrites_nothing(plain, method):
+    notebook = Notebook(plain.sandbox, a="a")
+    save(plain, notebook, 0, "mine")
+    assert contents(plain, method, notebook.name, {"path": f"old-{notebook.name}"}).status < 300
+    Notebook(plain.sandbox, z="new").path.rename(notebook.path)
+    assert contents(plain, "GET", notebook.name).status == 200
+    assert not HistoryFile(plain.sandbox.runtime, notebook.path.resolve()).load().overwritten
+
+
+async def recover(server, notebook):
+    """Ask for the one save that is news, as a tab does, and give the copy."""
+    with closing(await server.socket("_/documents")) as tab:
+        await tab.send({"type": "opened", "paths": [notebook.name]})
+        assert (await tab.next("opened"))["marks"]["a"] == "replaced"
+        [lost] = (await tab.next("overwritten"))["saves"]
+        assert lost["is_news"]
+        await tab.send({"type": "recover", "path": notebook.name, "save": lost["id"]})
+        (copy := Notebook(server.sandbox, a="")).follow_rename(
+            (await tab.next("recovered"))["copy"]
+        )
+    return copy
+
+
+async def test_a_copy_is_as_untrusted_as_its_notebook(plain):
+    notebook = Notebook(plain.sandbox, a="a", b={"source": "b", "outputs": [HTML]})
+    await notebook.edit("b", "b", "its outputs are gone")
+    old = notebook.path.read_bytes()
+    save(plain, notebook, 0, "mine")
+    notebook.path.write_bytes(old)
+    await notebook.read()
+    copy = await recover(plain, notebook)
+    save(plain, copy, 0, "mine too")
+    assert copy.sources()[0] == "mine too" and not copy.is_signed()
+
+
 async def test_a_save_outlasts_a_slow_program_and_a_killed_server(server):
     notebook = Notebook(server.sandbox, a="a", b="b")
     copy = notebook.saved()
@@ -103,16 +140,9 @@ async def test_an_older_copy_of_a_pairs_script_loses_no_save(jupytext):
     assert await after(copy.replace(*slow)) == ["rate = 2", "total = 5", "last = 2"]
     assert script.read_text() == saved.replace(*slow)
 
-    tab = await jupytext.socket("_/documents")
-    await tab.send({"type": "opened", "paths": [notebook.name]})
     assert await after(copy) == ["rate = 1", "total = 1", "last = 2"]
-    assert (await tab.next("marks"))["marks"] == {"a": "replaced"}
-    [lost] = (await tab.next("overwritten", lambda frame: frame["saves"]))["saves"]
-    assert lost["is_news"]
-    await tab.send({"type": "recover", "path": notebook.name, "save": lost["id"]})
-    recovered = nbformat.read(jupytext.sandbox.work / (await tab.next("recovered"))["copy"], 4)
+    recovered = (await recover(jupytext, notebook)).saved()
     assert recovered.cells[0].source == "rate = 2" and "jupytext" not in recovered.metadata
-    tab.close()
 
 
 async def test_a_save_that_a_closed_notebook_has_lost_is_offered_once(person):

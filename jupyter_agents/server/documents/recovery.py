@@ -9,6 +9,7 @@ from jupyter_core.utils import ensure_async
 from ...errors import NotFoundError
 from ...model import Json
 from ...notebook.files import parse_notebook, write_notebook
+from ...notebook.trust import HeldCells
 from ...offload import in_thread
 from .overwrites import Overwrites
 
@@ -53,6 +54,9 @@ class Recovery:
             # Jupyter may sign what is saved as a notebook, but never a file.
             model = {"type": "file", "format": "text", "content": text}
             await ensure_async(self._contents.save(model, copy))
+        # Or the copy's first save would sign what the notebook's would not.
+        held, file = HeldCells(self._contents.notary), Path(self._contents.root_dir, copy)
+        await in_thread(lambda: held.set(file, held.of(notebook)))
         return copy
 
     async def _content(self, notebook: Path, save: str) -> bytes:

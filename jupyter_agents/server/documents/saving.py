@@ -83,6 +83,7 @@ class Saves:
         if inspect.iscoroutinefunction(contents.save):
             contents.get, contents.save = self._get_in_turn, self._save_in_turn
             contents.rename = self._rename_held
+            self._delete, contents.delete = contents.delete, self._delete_on_purpose
             self._sign, contents.check_and_sign = contents.check_and_sign, self._sign_if_allowed
         if os.name == "posix" and _uses_plain_files(type(contents)):
             self._read_file, self._save_file = contents._read_file, contents._save_file
@@ -150,9 +151,14 @@ class Saves:
     async def _rename_held(self, old_path: str, new_path: str) -> None:
         await self._rename(old_path, new_path)
         if old_path != new_path:
+            await self._forget(old_path)
             await self._forget(new_path)
         if old_path.endswith(".ipynb") and old_path != new_path:
             await self.holder.on_rename(old_path.strip("/"), new_path.strip("/"))
+
+    async def _delete_on_purpose(self, path: str) -> None:
+        await self._delete(path)
+        await self._forget(path)
 
     async def _restore_on_purpose(self, checkpoint_id: str, path: str) -> None:
         async def restore() -> None:
