@@ -180,7 +180,7 @@ class Runner:
 
     async def _open_adapter(self) -> None:
         if not self._sandboxing:
-            await sweep_for_others(self.parts, self.context.data_dir)
+            await sweep_for_others(self.parts, self.context.data_dir, self.context.profile)
         if not self._adapter_is_open:
             self.adapter = await open_adapter(self.context)
             self._adapter_is_open = True

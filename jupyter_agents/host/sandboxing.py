@@ -5,11 +5,13 @@ from itertools import count
 from pathlib import Path
 
 from ..agents import adapter_for
+from ..agents.contract import fill_wrap
 from ..errors import AgentsError
+from ..model import Profile
 from ..offload import in_thread
 from ..paths import AGENTS
 from ..protocol import Launch
-from ..sandbox import NOT_IN_HOME, Enclosure, listed, sweep_around, tell_of
+from ..sandbox import NOT_IN_HOME, Enclosure, check_out_of_reach, listed, sweep_around, tell_of
 from .backend import Parts
 
 
@@ -19,6 +21,7 @@ class Sandboxing:
         own = adapter_for(launch.profile).own_files(launch.env, Path(launch.session.cwd))
         shared = Path(parts.state.record.owner.socket).parent / AGENTS
         self.enclosure = Enclosure(launch, own, parts.state.epoch.folder.path, shared)
+        self._wrap = fill_wrap(launch.profile.wrap, self._project, shared)
         self._watching: list[asyncio.Task[None]] = []
         self._lock = asyncio.Lock()
         self._is_fresh = False
@@ -27,6 +30,7 @@ class Sandboxing:
         """Raise, with the cause, if the sandbox cannot be made."""
         try:
             self._tell(await in_thread(self.enclosure.open, self._project))
+            await in_thread(self.enclosure.check_wrap, self._wrap)
         except BaseException:
             await self.__aexit__()
             raise
@@ -96,9 +100,11 @@ class Sandboxing:
         _tell(self._parts, set_aside)
 
 
-async def sweep_for_others(parts: Parts, data_dir: Path) -> None:
+async def sweep_for_others(parts: Parts, data_dir: Path, profile: Profile) -> None:
     """An agent that is not sandboxed would run what a sandboxed one has left in its folder."""
-    _tell(parts, await in_thread(sweep_around, data_dir, Path(parts.state.session.cwd)))
+    folder = Path(parts.state.session.cwd)
+    _tell(parts, await in_thread(sweep_around, data_dir, folder))
+    await in_thread(check_out_of_reach, data_dir, folder, adapter_for(profile).project_settings)
 
 
 def _tell(parts: Parts, set_aside: list[str]) -> None:

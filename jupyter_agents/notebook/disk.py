@@ -20,8 +20,8 @@ from typing import IO, Any
 
 import msgspec
 
+from .. import linkless
 from ..errors import ConflictError
-from ..paths import write_private
 
 # How long to wait for other programs to close the file. A pager may keep it open for good.
 CLOSE_SECONDS = 2
@@ -57,22 +57,25 @@ def read_whole(path: Path, opener: Opener = None) -> bytes:
 def replace(path: Path, old: bytes, new: bytes, backup: Path, opener: Opener = None) -> None:
     """Write `new` if the file holds `old`. It keeps its owner, group, ACL and hard links.
 
-    Meanwhile `old` is in `backup`, which stays if a crash cuts the write short.
+    Meanwhile `old` is in `backup`, which stays if a crash cuts the write short. With an `opener`,
+    both paths are resolved already, and the backup follows no link that has come since.
     """
+    if not opener:
+        backup = backup.parent.resolve() / backup.name
     with _alone(path, "r+b", opener) as (file, writer_waits):
         if not _holds(file, old):
             raise OvertakenError(path)
         if has_backup := os.access(backup.parent, os.W_OK):
-            write_private(backup, old)
+            linkless.write_private(backup, old)
         try:
             if is_ours := bool(writer_waits) or _holds(file, old):
                 _overwrite(file, new)
         except OSError:
             _overwrite(file, old)
-            backup.unlink(missing_ok=True)
+            linkless.unlink(backup)
             raise
         if has_backup:
-            backup.unlink(missing_ok=True)
+            linkless.unlink(backup)
         is_ours = is_ours and (not writer_waits() if writer_waits else _holds(file, new))
         if not is_ours or not os.path.samestat(os.fstat(file.fileno()), path.stat()):
             raise OvertakenError(path)

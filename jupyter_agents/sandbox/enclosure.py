@@ -22,6 +22,8 @@ _RUN_BY_JUPYTER = (
     # Every Python runs these as it starts, if an editable install puts their folder on its path.
     *(name + end for name in ("sitecustomize", "usercustomize") for end in ("", ".py", ".pyc")),
 )
+# Ours covers the parts of /proc that root could write, and Linux then allows no fresh one.
+_NESTED_AS_ROOT = "As root, a bubblewrap in there needs --unshare-user and cannot use --proc."
 _PRIVATE = ("XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 
@@ -67,6 +69,18 @@ class Enclosure:
         if complaint := bubblewrap.failure_of(self.prefix):
             raise InvalidError(f"The agent was not started, for its sandbox failed: {complaint}.")
         return set_aside
+
+    def check_wrap(self, wrap: list[str]) -> None:
+        """Try a bubblewrap inside ours. Another program is not tried, as it may queue a job."""
+        is_bubblewrap = bool(wrap) and Path(wrap[0]).name == "bwrap"
+        if is_bubblewrap and (complaint := bubblewrap.failure_of(self.prefix + wrap)):
+            advice = "Leave out either the `wrap` or the sandbox."
+            if os.getuid() == 0:
+                advice = f"{_NESTED_AS_ROOT} {advice}"
+            raise InvalidError(
+                "The agent was not started, for the profile's `wrap` fails inside the built-in"
+                f" sandbox ({complaint}). {advice}"
+            )
 
     def prepare(self, project: Path) -> list[str]:
         """Make the prefix for a launch, from how things are now. Give what was set aside."""

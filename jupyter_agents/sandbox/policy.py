@@ -50,6 +50,11 @@ class Policy(NamedTuple):
     def access(self, path: Path) -> Access:
         return _access(self.rules, path)
 
+    def writable(self) -> list[Path]:
+        """List the outermost places that can be written."""
+        places = [path for path, access in self.rules.items() if access == "write"]
+        return [path for path in places if self.access(path.parent) != "write"]
+
 
 def decide(paths: SandboxPaths) -> Policy:
     _check_project(paths)

@@ -8,16 +8,16 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from ..errors import UnavailableError
+from ..errors import ConflictError, UnavailableError
 from ..paths import make_private, write_private
 from . import bubblewrap
-from .policy import Access
+from .policy import Access, Policy
 
 FOLDER = "unswept"
 SWEEP_SECONDS = 120
@@ -35,11 +35,16 @@ class Survey(msgspec.Struct):
     # The sweep can write just what the agent can.
     rules: dict[str, Access] = {}
 
+    @property
+    def policy(self) -> Policy:
+        """It tells only what can be written, and takes all else for read-only."""
+        return Policy({Path(name): access for name, access in self.rules.items()})
+
     def sweep(self) -> tuple[dict[str, str], list[str]]:
         """Give what was found, and what was set aside."""
         project, order = Path(self.project), msgspec.structs.asdict(self)
-        rules = {Path(name): access for name, access in order.pop("rules").items()}
-        rules = {path: access for path, access in rules.items() if path.resolve() == path}
+        del order["rules"]
+        rules = {path: kind for path, kind in self.policy.rules.items() if path.resolve() == path}
         try:
             done = subprocess.run(
                 [*bubblewrap.sealed(rules), sys.executable, "-I", "-S", "-c", _SWEEP],
@@ -101,6 +106,29 @@ def is_unswept(data_dir: Path, folder: Path) -> bool:
     return any(_notes_about(data_dir, folder))
 
 
+def policies(data_dir: Path) -> list[Policy]:
+    """Say what each sandbox can write. One whose host was killed counts until it is swept."""
+    return [survey.policy for _, survey in _notes(data_dir)]
+
+
+def check_out_of_reach(data_dir: Path, folder: Path, settings: Sequence[str]) -> None:
+    """Refuse an agent with no sandbox, if a sandboxed one could still write its settings.
+
+    Call this after `sweep_around`, which removes the notes of the hosts that have gone.
+    """
+    real = Path(os.path.realpath(folder))
+    files = [top / name for top in (real, *real.parents) for name in settings]
+    for path, survey in _notes_about(data_dir, folder):
+        policy = survey.policy
+        file = next((file for file in files if policy.access(file) == "write"), None)
+        if file and (path.parents[1] / "sessions" / path.stem).exists():
+            raise ConflictError(
+                f"The agent was not started. The sandboxed session {path.stem} can write {file},"
+                " which this agent would run outside the sandbox. Run this one in a sandbox too,"
+                " or stop that session first."
+            )
+
+
 def sweep_around(data_dir: Path, folder: Path, but: str = "") -> list[str]:
     """Call this before a program starts in `folder`. It leaves out the session `but`."""
     set_aside = []
@@ -134,14 +162,19 @@ def listed(names: list[str]) -> str:
 
 def _notes_about(data_dir: Path, folder: Path) -> Iterator[tuple[Path, Survey]]:
     """Git runs in all of a repository, so a project counts if it is a plain folder of that."""
+    for path, survey in _notes(data_dir):
+        project, real = Path(survey.project), Path(os.path.realpath(folder))
+        tops = [top for top in (real, *real.parents) if os.path.lexists(top / ".git")]
+        is_plain = str(project / ".git") not in (survey.known or {})
+        if real.is_relative_to(project) or (tops and is_plain and tops[0] in project.parents):
+            yield path, survey
+
+
+def _notes(data_dir: Path) -> Iterator[tuple[Path, Survey]]:
     # A session on a cluster may share our files.
     for path in *data_dir.glob(f"{FOLDER}/*.json"), *data_dir.glob(f"far/{FOLDER}/*.json"):
         if survey := _read(path):
-            project, real = Path(survey.project), Path(os.path.realpath(folder))
-            tops = [top for top in (real, *real.parents) if os.path.lexists(top / ".git")]
-            is_plain = str(project / ".git") not in (survey.known or {})
-            if real.is_relative_to(project) or (tops and is_plain and tops[0] in project.parents):
-                yield path, survey
+            yield path, survey
 
 
 def _read(path: Path) -> Survey | None:

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from .. import linkless
 from ..notebook import disk
 from ..notebook.files import keep_trust
 
@@ -45,4 +46,4 @@ class FileWatch:
 
 
 def _look(path: Path) -> tuple[int, bytes]:
-    return path.stat().st_mtime_ns, disk.read_whole(path)
+    return path.stat().st_mtime_ns, disk.read_whole(path, linkless.opener)

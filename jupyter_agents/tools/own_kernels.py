@@ -11,7 +11,9 @@ from jupyter_client.manager import AsyncKernelManager
 
 from ..changes import imports
 from ..errors import InvalidError
+from ..notebook.orders import Place
 from ..paths import make_private
+from ..sandbox import guard_starts
 
 
 class OwnKernels:
@@ -22,18 +24,17 @@ class OwnKernels:
         manager = self._managers.get(notebook)
         return manager.connection_file if manager and await manager.is_alive() else None
 
-    async def start(
-        self, notebook: Path, name: str | None, runtime_root: Path, env: dict[str, str]
-    ) -> str:
+    async def start(self, notebook: Path, name: str | None, place: Place) -> str:
         """Start a kernel in place of any that the notebook has here. Gives its connection file."""
         if earlier := self._managers.pop(notebook, None):
             await earlier.shutdown_kernel()
-        file = make_private(runtime_root / "kernels") / f"kernel-{token_hex(8)}.json"
+        file = make_private(Path(place.runtime_root, "kernels")) / f"kernel-{token_hex(8)}.json"
         manager = AsyncKernelManager(kernel_name=name or "python3", connection_file=str(file))
+        guard_starts(manager, Path(place.data_dir))
         try:
             await manager.start_kernel(
                 cwd=str(notebook.parent),
-                env=imports.for_folder(notebook.parent, os.environ | env),
+                env=imports.for_folder(notebook.parent, os.environ | place.env),
                 stdout=DEVNULL,
                 stderr=DEVNULL,
             )

@@ -4,6 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
+from .. import linkless
 from ..errors import InvalidError
 from ..notebook.files import configured_formats, parse_notebook
 from ..notebook.orders import Place
@@ -44,7 +45,7 @@ def _companions(notebook: Path) -> list[Path]:
     files = [checkpoint, notebook.with_name(f".~{notebook.name}")]
     if not (find_spec("jupytext") and notebook.is_file()):
         return files
-    metadata = parse_notebook(notebook.read_bytes(), str(notebook)).get("metadata", {})
+    metadata = parse_notebook(linkless.read(notebook), str(notebook)).get("metadata", {})
     own = metadata.get("jupytext", {}).get("formats")
     for formats in filter(None, [own, configured_formats(notebook)]):
         paired = import_module("jupytext.paired_paths").paired_paths(

@@ -115,7 +115,7 @@ class Target:
         except NoServerError:
             assert self.path
             name = (await self.read()).metadata.get("kernelspec", {}).get("name")
-            return await self.own.start(self.path, name, self.runtime_root, self.place.env)
+            return await self.own.start(self.path, name, self.place)
 
     def waits_for_us(self, kernel_file: str) -> bool:
         return cell_waits_for(self.runtime_root, self.place.session, kernel_file)

@@ -19,6 +19,7 @@ from jupyter_agents.notebook.document import (
 )
 from jupyter_agents.notebook.opening import list_notebooks, open_document
 from tests.documents.notebooks import HTML, Notebook, printed
+from tests.sandbox.attempts import put, sandboxed, swap
 from tests.support.server import fetch
 from tests.support.waiting import until
 
@@ -233,3 +234,28 @@ async def test_a_save_does_not_sign_what_an_agent_has_cleared(plain):
     model["content"]["cells"][0]["metadata"]["trusted"] = True  # As Trust Notebook does.
     contents(plain, "PUT", notebook.name, model)
     assert notebook.is_signed()
+
+
+async def test_beside_a_sandbox_a_pair_stays_in_the_project(jupytext):
+    def pair(formats):
+        notebook.rewrite(lambda content: content.metadata.update(jupytext={"formats": formats}))
+
+    home = jupytext.sandbox
+    notebook = Notebook(home, a="rate = 1")
+    (project := home.work / "project").mkdir()
+    notebook.path.rename(project / notebook.name)
+    notebook.path = project / notebook.name
+    notebook.follow_rename(notebook.name)
+    outside = put(home.work / "other" / notebook.path.with_suffix(".py").name)
+    with sandboxed(home.data, project):
+        pair("ipynb,scripts//py:percent")
+        await notebook.edit("a", "rate = 1", "rate = 2")
+        script = project / "scripts" / outside.name
+        assert "rate = 2" in script.read_text()
+
+        swap(script, outside)
+        for formats in "ipynb,scripts//py:percent", "project///ipynb,other///py:percent":
+            pair(formats)
+            with pytest.raises(ConflictError, match="sandboxed agent's reach"):
+                await notebook.read()
+    assert outside.read_text() == "secret"

@@ -29,8 +29,8 @@ def replace(file):
 
 def after_the_check(monkeypatch, action):
     """The backup is made between the check and the write."""
-    write = disk.write_private
-    monkeypatch.setattr(disk, "write_private", lambda *args: (action(), write(*args)))
+    write = disk.linkless.write_private
+    monkeypatch.setattr(disk.linkless, "write_private", lambda *args: (action(), write(*args)))
 
 
 def test_a_write_before_the_check_stands(file):

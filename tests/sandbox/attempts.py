@@ -3,9 +3,11 @@
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from shlex import quote
 
 from jupyter_agents.model import Start
+from jupyter_agents.sandbox.unswept import Note, Survey
 from tests.support.waiting import screen_shows, session_has
 
 IDENTITY = ["-c", "user.name=Ann", "-c", "user.email=ann@example.org"]
@@ -49,6 +51,26 @@ def put(path, text="secret"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
     return path
+
+
+def swap(path, target):
+    """Put a link in the place of a file or a folder."""
+    if path.exists():
+        path.rename(path.with_name(f"{path.name}.moved"))
+    path.parent.mkdir(exist_ok=True)
+    path.symlink_to(target)
+
+
+@contextmanager
+def sandboxed(data_dir, project, *hidden):
+    """Keep the note that the host of a sandboxed session would. Its sweep sets nothing aside."""
+    rules = {str(project): "write"} | {str(project / name): "read" for name in hidden}
+    data_dir.mkdir(exist_ok=True)
+    (note := Note(data_dir, "noted")).keep(Survey(str(project), [], rules=rules))
+    try:
+        yield
+    finally:
+        note.remove()
 
 
 def git(sandbox, *args, folder=None):

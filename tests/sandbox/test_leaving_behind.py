@@ -1,11 +1,18 @@
 """The agent leaves nothing that git, Jupyter, an agent or we would run outside."""
 
+import json
 import os
 import signal
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 
+import pytest
+
 from jupyter_agents.changes.git import Git
+from jupyter_agents.errors import AgentsError
 from jupyter_agents.model import NewWorktree, Start
+from jupyter_agents.sandbox import check_out_of_reach
 from tests.sandbox.attempts import (
     GIT,
     connecting,
@@ -13,6 +20,7 @@ from tests.sandbox.attempts import (
     make_repository,
     put,
     results,
+    sandboxed,
     start_trying,
     succeeding,
 )
@@ -125,11 +133,25 @@ async def test_nothing_of_ours_runs_what_is_not_set_aside_yet(sandbox, client, n
     ended = await session_has(client, other.id, state="exited")
     assert not ran.exists() and "'.mcp.json'" in ended.warnings[0]
 
+    # It could put that file back just as Claude reads it.
+    with pytest.raises(AgentsError, match=rf"{session.id} can write .*/\.mcp\.json"):
+        await client.start(Start(agent="claude"))
+
     await client.input(session.id, b"\r")
     await until((sandbox.work / "second").exists)
-    async with tools_of(sandbox, notebook) as tools:
-        assert "set aside 'ipykernel_launcher.py'" in await tools.run("6 * 7")
-    assert not ran.exists()
+    put(sandbox.work / "neighbour.py", "answer = 6 * 7")
+    # The kernel's own command puts these back after the sweep, just before Python starts.
+    planted = ["ipykernel_launcher.py", "pathlib.py", "src/sitecustomize.py"]
+    plant = f"for name in {' '.join(planted)}; do cp ipykernel_launcher.py.from-sandbox $name; done"
+    argv = ["sh", "-c", f'{plant}; exec "$@"', "sh", sys.executable, "-m", "ipykernel_launcher"]
+    spec = {"argv": [*argv, "-f", "{connection_file}"], "display_name": "", "language": "python"}
+    put(sandbox.root / "specs/kernels/python3/kernel.json", json.dumps(spec))
+    sandbox.env["JUPYTER_PATH"] = str(sandbox.root / "specs")
+    (sandbox.work / "src").mkdir()
+    async with tools_of(sandbox, notebook, env={"PYTHONPATH": f"{sandbox.work}/src"}) as tools:
+        said = await tools.run("import neighbour; neighbour.answer")
+    assert "set aside 'ipykernel_launcher.py'" in said and "42" in said
+    assert all((sandbox.work / name).exists() for name in planted) and not ran.exists()
 
 
 async def test_a_killed_hosts_project_is_swept_once_for_the_next_agent(sandbox, client):
@@ -206,3 +228,23 @@ async def test_our_own_git_is_sealed_so_a_filter_that_is_not_swept_yet_does_no_h
     assert [line.text for line in changed.parts[0].lines if line.kind == "added"] == ["TWO"]
     assert not (sandbox.work / "ran").exists()
     assert b"Reached" in await Git.of(sandbox.work, sandbox.env).run("diff")
+
+
+@pytest.mark.fast
+@pytest.mark.parametrize(
+    ("folder", "settings", "is_refused"),
+    [
+        ("project", [".codex/"], False),
+        ("project", [".codex/", ".mcp.json"], True),
+        ("project/deep", [".codex/"], True),
+        ("project", [], False),
+        ("elsewhere", [".mcp.json"], False),
+    ],
+)
+def test_an_agent_with_no_sandbox_is_refused_where_its_settings_can_be_written(
+    tmp_path, folder, settings, is_refused
+):
+    (tmp_path / "sessions/noted").mkdir(parents=True)
+    refusal = pytest.raises(AgentsError, match="noted can write") if is_refused else nullcontext()
+    with sandboxed(tmp_path, tmp_path / "project", ".codex"), refusal:
+        check_out_of_reach(tmp_path, tmp_path / folder, settings)

@@ -2,14 +2,16 @@
 
 import pytest
 
-from jupyter_agents.changes.turns import writing
+from jupyter_agents import linkless
+from jupyter_agents.changes.turns import live, writing
 from jupyter_agents.changes.turns.scanning import contents_of
 from jupyter_agents.errors import ConflictError
+from jupyter_agents.notebook import disk
 from jupyter_agents.notebook.files import FileDocument
 from jupyter_agents.notebook.orders import Place
 from jupyter_agents.sandbox.sweep import Sweep
 from jupyter_agents.tools.target import Target
-from tests.sandbox.attempts import put
+from tests.sandbox.attempts import put, swap
 
 pytestmark = pytest.mark.fast
 
@@ -17,6 +19,7 @@ USES = {
     "read a notebook": lambda path: FileDocument(path).read(),
     "create a notebook": lambda path: FileDocument(path.with_name("new.ipynb")).create(),
     "copy for undo": contents_of,
+    "read for a far undo": lambda path: live.read(path, path.parent),
     "write for undo": lambda path: writing.write(path, b"changed", 0o100644),
     "make a folder for undo": lambda path: writing.write(path.parent / "a/b", b"", 0o100644),
     "remove for undo": lambda path: writing.remove(path, path.parents[1]),
@@ -30,6 +33,18 @@ def test_a_folder_that_has_become_a_link_leads_nowhere(use, tmp_path):
     with pytest.raises(NotADirectoryError):
         USES[use](tmp_path / "inner/a.ipynb")
     assert [*outside.parent.iterdir()] == [outside] and outside.read_text() == "secret"
+
+
+def test_no_backup_is_made_behind_a_folder_that_was_swapped_once_the_file_was_open(tmp_path):
+    def opener(name, flags):
+        descriptor = linkless.opener(name, flags)
+        swap(path.parent, outside.parent)
+        return descriptor
+
+    outside, path = put(tmp_path / "outside/.~a.ipynb"), put(tmp_path / "inner/a.ipynb", "old")
+    with pytest.raises(OSError):
+        disk.replace(path, b"old", b"new", path.with_name(outside.name), opener)
+    assert outside.read_text() == "secret"
 
 
 def test_the_sweep_changes_nothing_behind_a_folder_that_was_swapped_as_it_looked(tmp_path):

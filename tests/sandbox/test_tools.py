@@ -6,8 +6,10 @@ import shlex
 import sys
 from pathlib import Path
 
+import pytest
 from nbformat.v4 import new_notebook
 
+from jupyter_agents.errors import AgentsError
 from jupyter_agents.model import Answer, Start
 from jupyter_agents.notebook.lending import Lender
 from jupyter_agents.paths import make_private
@@ -158,3 +160,10 @@ async def test_the_manuals_wrap_keeps_the_tools_and_the_host_asks(
     assert (await decide(client, "allow")).view.command == "6 * 7"
     assert "Hidden" in await screen_shows(client, "mine", '"text": "42')
     assert (sandbox.work / "made").exists()
+
+
+async def test_a_bubblewrap_that_fails_inside_ours_is_named_as_the_cause(sandbox, client):
+    wrap = ["bwrap", "--unshare-user", "--bind", str(sandbox.root / "missing"), "/"]
+    sandbox.configure(profiles={"command": {"wrap": wrap}})
+    with pytest.raises(AgentsError, match=r"`wrap` fails inside the built-in sandbox \(bwrap"):
+        await client.start(Start(agent="command", args=["cat"], sandbox=True))

@@ -19,7 +19,7 @@ UNSAVED = "An open notebook stays unsaved, because it has other unsaved work and
 def unsaved(path: Path, runtime: Path) -> bytes | None:
     """Give what a save would write, if the notebook is open with work that its file lacks."""
     with suppress(AgentsError, OSError):
-        if (document := open_document(path, runtime)).is_open():
+        if (document := open_document(path, runtime, resolve=False)).is_open():
             shown, file = document.read(), linkless.read(path)
             data = merging.written(parse_notebook(file, path.name), shown.cells)
             return None if merging.has_same_work(data, file) else data
@@ -28,7 +28,7 @@ def unsaved(path: Path, runtime: Path) -> bytes | None:
 
 def read(path: Path, runtime: Path) -> bytes | None:
     with suppress(FileNotFoundError):
-        return unsaved(path, runtime) or path.read_bytes()
+        return unsaved(path, runtime) or linkless.read(path)
     return None
 
 
@@ -46,7 +46,8 @@ def restore(path: Path, present: bytes | None, wanted: bytes | None, runtime: Pa
         old, new = (parse_notebook(data, path.name)["cells"] for data in (present, wanted))
         give_ids(old)
         changes = changes_between(old, identify(new, old))
-        return UNSAVED if changes and open_document(path, runtime).apply(changes).unsaved else None
+        document = open_document(path, runtime, resolve=False)
+        return UNSAVED if changes and document.apply(changes).unsaved else None
     if file != present and not (file and present and merging.has_same_work(file, present)):
         raise ConflictError("It has just changed again.")
     if wanted is None:

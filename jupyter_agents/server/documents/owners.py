@@ -18,6 +18,7 @@ from ...notebook.cells import only_progress, still_to_do
 from ...notebook.document import Applied, Change, DeleteChange, Listed, Snapshot
 from ...offload import in_thread
 from .closed import ClosedNotebook
+from .fences import Fences
 from .overwrites import Overwrites
 from .recovery import Recovery
 from .rooms import Room, Rooms
@@ -28,14 +29,14 @@ TRIES = 4
 
 
 class Owners:
-    def __init__(self, server: ServerApp, tabs: Tabs) -> None:
+    def __init__(self, server: ServerApp, tabs: Tabs, data_dir: Path) -> None:
         self._server: Any = server
         self._root = Path(server.root_dir)
         self._tabs = tabs
-        self._calls = KeyedLocks()
+        self._calls, self._fences = KeyedLocks(), Fences(self._root, data_dir)
         self._overwrites = Overwrites(server.contents_manager, tabs.overwritten)
         tabs.recovery = Recovery(server.contents_manager, self._overwrites)
-        self._saves = Saves(server.contents_manager, self._root, self._overwrites)
+        self._saves = Saves(server.contents_manager, self._root, self._overwrites, self._fences)
         self._rooms = Rooms(server, self._saves, self._mark_merged)
 
     async def answer(self, call: servers.Call) -> object:
@@ -66,6 +67,8 @@ class Owners:
         if not path:
             raise NotFoundError(f"This Jupyter server does not serve {file}.")
         path = path.strip("/")
+        if isinstance(call, servers.Read | servers.Apply | servers.Create):
+            await in_thread(self._fences.around, path, file)
         match call:
             case servers.Read():
                 return await self._read(file, path)
