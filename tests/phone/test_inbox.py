@@ -17,7 +17,9 @@ TASKS = {"Fit the model": "fitted", "Clean the data": "cleaned"}
 
 async def start_asking(phone):
     for title, file in TASKS.items():
-        prompt = f"say: The tests pass, so I will mark it as {file}. ;; run: touch {file}"
+        prompt = (
+            f"say: **The tests** pass at $n^2$, so I will mark it as {file}. ;; run: touch {file}"
+        )
         session = await phone.start(title=title, mode="remote", prompt=prompt)
         await phone.session_has(session, status="waiting")
 
@@ -34,7 +36,7 @@ async def test_each_agent_is_unblocked_with_one_tap(phone):
     await phone.tap("3 sessions need you")
     await expect(page.get_by_role("article", name="Backup")).to_contain_text("It rang the bell.")
     await expect(page.locator(".ja-inbox-lines [data-kind=assistant]")).to_have_text(
-        [f"The tests pass, so I will mark it as {file}." for file in TASKS.values()]
+        [f"The tests pass at n2, so I will mark it as {file}." for file in TASKS.values()]
     )
     await phone.review("inbox")
 

@@ -1,15 +1,17 @@
 /** All that needs the person, across sessions, to be answered in place. */
-import React, { useCallback, useEffect, useRef, useState, type RefObject } from 'react';
+import React, { useCallback, useEffect, useMemo, useRef, useState, type RefObject } from 'react';
 
 import { needsYou, type Item, type Session, type Store } from '../api';
 import { Requests } from '../views/chat';
 import { Icon } from '../views/chat/Icon';
+import { loadMarkdown } from '../views/chat/Markdown';
 import { useLasting } from '../views/chat/useLasting';
+import { useModule } from '../views/chat/useModule';
 import { place } from '../views/sessions/describe';
 import { useFetched } from '../views/sessions/useFetched';
 import { useStore } from '../views/useStore';
+import { ending } from './ending';
 import { ignoreTap } from './Guarded';
-import { withoutMarks } from './marks';
 import { go } from './route';
 import { Screen } from './Screen';
 
@@ -75,7 +77,7 @@ function Entry({ store, session }: { store: Store; session: Session }): JSX.Elem
       <div className="ja-inbox-lines">
         {lines?.map(item => (
           <p key={item.id} data-kind={item.kind}>
-            {gist(item)}
+            {item.kind === 'assistant' ? <Ending text={item.text} /> : gist(item)}
           </p>
         )) ?? <p>{last_line}</p>}
       </div>
@@ -101,14 +103,29 @@ async function linesBefore(store: Store, id: string): Promise<Item[]> {
     .slice(-LINES);
 }
 
-/** A reply leads up to the request, so its end matters. Of anything else, the start does. */
+/** A reply leads up to the request, so its end matters. */
+function Ending({ text }: { text: string }): JSX.Element {
+  const markdown = useModule(loadMarkdown);
+  const runs = useMemo(
+    () => ending(markdown?.parse(text)?.flatMap(block => block.nodes) ?? [text], LINE_LENGTH),
+    [markdown, text]
+  );
+  return (
+    <>
+      {runs.map((run, place) =>
+        typeof run === 'string'
+          ? run
+          : markdown && <markdown.Formula key={place} {...run} display={false} />
+      )}
+    </>
+  );
+}
+
+/** Of anything else, the start does. */
 function gist({ kind, text, tool, view }: Item): string {
   const whole = kind === 'tool' ? `${tool}: ${view?.command || text}` : text;
-  const plain = kind === 'assistant' ? withoutMarks(whole) : whole;
-  const line = plain.replace(/\s+/g, ' ').trim();
-  if (line.length <= LINE_LENGTH) return line;
-  if (kind === 'assistant') return line.slice(-LINE_LENGTH).replace(/^\S{0,20} ?/, '…');
-  return `${line.slice(0, LINE_LENGTH)}…`;
+  const line = whole.replace(/\s+/g, ' ').trim();
+  return line.length <= LINE_LENGTH ? line : `${line.slice(0, LINE_LENGTH)}…`;
 }
 
 /** The longest waiting first. Later ones join at the end, and none changes its place. */

@@ -9,6 +9,8 @@ import { LongText } from '../LongText';
 import { Formula } from './Formula';
 import { parse, textOf, WEB_ADDRESS, type Block, type Node } from './parse';
 
+export { Formula, parse };
+
 export function Parsed({ source, exact }: { source: string; exact?: boolean }): JSX.Element {
   const blocks = useMemo(() => parse(source, exact), [source, exact]);
   if (!blocks) return <LongText text={source} className="ja-plain" />;
