@@ -68,10 +68,10 @@ test-latest: $(INSTALLED)
 	"$(BIN)/npm" list --prefix $(LATEST)
 	TESTED_AGENTS=$(LATEST) "$(BIN)/python" tests/offline.py pytest tests/conformance $(ARGS)
 
-# The phone page's main path in WebKit and Firefox. Not part of `make test`: see docs/contributing.md.
-test-browsers: build
+# The phone page's main path and logins in other browsers. Not part of `make test`: see docs/contributing.md.
+test-browsers: build chromium tests/hub/$(MODULES)
 	sh tests/browsers/install.sh
-	"$(BIN)/python" tests/offline.py pytest tests/browsers/main_path.py $(ARGS)
+	"$(BIN)/python" tests/offline.py pytest tests/browsers/main_path.py tests/browsers/hub_logins.py $(ARGS)
 
 # Not tests: see docs/figures.md.
 bench: build chromium programs

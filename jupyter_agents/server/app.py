@@ -12,6 +12,7 @@ from jupyter_server.serverapp import ServerApp
 from ..client import Client
 from . import documents, worktrees
 from .caretaker import Caretaker
+from .holder import follow_holders
 from .notebooks import Notebooks
 from .routes import ROUTES
 
@@ -31,6 +32,7 @@ class AgentsApp(ExtensionApp):
         may_be_culled = (
             "JUPYTERHUB_API_URL" in os.environ or server.shutdown_no_activity_timeout > 0
         )
+        follow_holders(server.identity_provider)
         worktrees.prepare_kernels(server)
         notebooks = Notebooks(server.session_manager, client)
         self._caretaker = Caretaker(

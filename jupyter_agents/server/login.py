@@ -3,10 +3,8 @@
 import asyncio
 import copy
 import getpass
-import json
 import os
 from typing import Any, Literal, cast
-from urllib.parse import urlsplit
 
 from jupyter_core.utils import ensure_async
 from jupyter_server.auth import identity
@@ -16,11 +14,6 @@ from tornado.web import HTTPError
 from .base import Handler, RestHandler, needs
 
 CHECK_SECONDS = 10
-# How long a phone with no network trusts the server's last word on who is logged in.
-TRUST_SECONDS = 14 * 24 * 3600
-# As long as the hub's token in this server's own cookie.
-COOKIE_DAYS = 30
-HUB_SESSION_COOKIE = "jupyterhub-session-id"
 # These know one secret and no names, so whoever passes them owns the server.
 _ONE_USER = (
     identity.IdentityProvider,
@@ -36,39 +29,15 @@ class Visitor(Struct):
     owner: bool
 
 
+def knows_names(provider: identity.IdentityProvider) -> bool:
+    return type(provider) not in _ONE_USER
+
+
 def visitor_of(handler: Handler) -> Visitor:
-    if type(handler.identity_provider) in _ONE_USER:
+    if not knows_names(handler.identity_provider):
         return Visitor("", owner=True)
     name = handler.current_user.username
     return Visitor(name, owner=name == (os.environ.get("JUPYTERHUB_USER") or getpass.getuser()))
-
-
-def keep_hub_cookies(page: Handler) -> None:
-    """Make two cookies of a hub's login outlast the browser's process, as the login itself does.
-
-    With no network, a change of its cookies is all that tells the page of a logout. A phone ends
-    its browser at will, and that must not look the same. Neither cookie lets anyone in.
-    """
-    hub = getattr(page.identity_provider, "hub_auth", None)
-    session = page.get_cookie(HUB_SESSION_COOKIE)
-    # A hub with a domain for each user sets its cookie on a domain that is not ours to guess.
-    if (
-        not hub
-        or not session
-        or urlsplit(hub.hub_host).hostname not in (None, page.request.host_name)
-    ):
-        return
-    public = os.environ.get("JUPYTERHUB_PUBLIC_HUB_URL") or page.request.protocol
-    lasting: dict[str, Any] = {"expires_days": COOKIE_DAYS, "secure": public.startswith("https")}
-    as_the_hubs = {
-        "httponly": True,
-        # Not `hub.cookie_options`, which the server's own configuration can replace.
-        **json.loads(os.environ.get("JUPYTERHUB_COOKIE_OPTIONS") or "{}"),
-        "path": hub.hub_prefix.removesuffix("hub/"),
-    }
-    page.set_cookie(HUB_SESSION_COOKIE, session, **lasting | as_the_hubs)
-    as_the_servers = {"path": page.base_url, **page.settings.get("xsrf_cookie_kwargs", {})}
-    page.set_cookie("_xsrf", page.xsrf_token, **lasting | as_the_servers)
 
 
 async def until_login_ends(socket: Handler, action: Literal["read", "execute"]) -> None:
@@ -110,10 +79,6 @@ class _NoConnection:
 class VisitorHandler(RestHandler):
     @needs("read")
     async def get(self) -> None:
-        if self.flag("keep"):
-            # The browser then compares all cookies for us, also those that no page may read.
-            self.set_header("Cache-Control", f"private, max-age={TRUST_SECONDS}")
-            self.set_header("Vary", "Cookie")
         self.reply(visitor_of(self))
 
 

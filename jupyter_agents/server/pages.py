@@ -8,12 +8,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from jupyter_server.auth.decorator import allow_unauthenticated
+from tornado.httputil import url_concat
 
 from ..errors import NotFoundError, UnavailableError
 from ..offload import in_thread
 from ..protocol import to_json
 from .base import Handler, needs
-from .login import keep_hub_cookies, visitor_of
+from .holder import end_doubtful_login, hand_over
+from .login import visitor_of
 
 STATIC = Path(__file__).parent / "static"
 SHELL = "index.html"
@@ -49,11 +51,14 @@ class PageHandler(_StrictHandler):
     async def get(self) -> None:
         if (shell := await in_thread(_read, SHELL)) is None:
             raise UnavailableError("The page has not been built. Install jupyter_agents again.")
-        self.xsrf_token  # noqa: B018 - reading it sets the cookie that the page sends back
-        keep_hub_cookies(self)
         self.set_header("Cache-Control", "no-store")
+        # The hub is asked only once, so that no state of the cookies can make a loop.
+        if not self.get_query_argument("asked", "") and end_doubtful_login(self):
+            return self.redirect(url_concat(self.request.uri or "", {"asked": "hub"}))
+        self.xsrf_token  # noqa: B018 - reading it sets the cookie that the page sends back
         self.set_header("Referrer-Policy", "same-origin")
-        visitor = html.escape(to_json(visitor_of(self)).decode())
+        told = {"visitor": visitor_of(self), "watch": hand_over(self)}
+        visitor = html.escape(to_json(told).decode())
         self.write(shell.decode().replace('data-visitor=""', f'data-visitor="{visitor}"'))
 
 

@@ -1,10 +1,13 @@
 """WebKit and Firefox, each through its own protocol. Playwright drives only its own builds."""
 
+import asyncio
 import base64
 import json
 import socket
 import subprocess
 from contextlib import suppress
+
+from playwright.async_api import Error
 
 from tests.support.server import fetch, free_port
 from tests.support.waiting import PATIENCE, until
@@ -43,8 +46,16 @@ class Browser:
 
         return await until(connect)
 
-    def screenshot(self):
-        return base64.b64decode(self._screenshot())
+    async def screenshot(self):
+        return base64.b64decode(await self._screenshot())
+
+    async def _call(self, *args, **parameters):
+        # The browser may be waiting for a relay on this loop.
+        return await asyncio.to_thread(self._ask, *args, **parameters)
+
+
+class DriverError(Exception):
+    """A command failed, as a script does when its page gives way to the next."""
 
 
 class WebKit(Browser):
@@ -52,20 +63,21 @@ class WebKit(Browser):
         command = "dbus-run-session", "xvfb-run", "-a", "WebKitWebDriver", f"--port={self.port}"
         (await self._launch(*command, **HEADLESS_GTK)).close()
         self._url = f"http://127.0.0.1:{self.port}/session"
-        self._url += "/" + self._call("POST", "", {"capabilities": {}})["sessionId"]
+        self._url += "/" + (await self._call("POST", "", {"capabilities": {}}))["sessionId"]
 
-    def open(self, url):
-        self._call("POST", "/url", {"url": url})
+    async def open(self, url):
+        await self._call("POST", "/url", {"url": url})
 
-    def run(self, script, *args):
-        return self._call("POST", "/execute/sync", {"script": script, "args": args})
+    async def run(self, script, *args):
+        return await self._call("POST", "/execute/sync", {"script": script, "args": args})
 
-    def _screenshot(self):
-        return self._call("GET", "/screenshot")
+    async def _screenshot(self):
+        return await self._call("GET", "/screenshot")
 
-    def _call(self, method, route, body=None):
+    def _ask(self, method, route, body=None):
         reply = fetch(method, self._url + route, body)
-        assert reply.status == 200, reply.body
+        if reply.status != 200:
+            raise DriverError(reply.body)
         return reply.json["value"]
 
 
@@ -79,24 +91,25 @@ class Firefox(Browser):
         command = "firefox-esr", "--headless", "--marionette", "--profile", profile
         self._stream = (await self._launch(*command)).makefile("rwb")
         self._read()
-        self._call("NewSession")
-        self._call("SetWindowRect", **WINDOW)
+        await self._call("NewSession")
+        await self._call("SetWindowRect", **WINDOW)
 
-    def open(self, url):
-        self._call("Navigate", url=url)
+    async def open(self, url):
+        await self._call("Navigate", url=url)
 
-    def run(self, script, *args):
-        return self._call("ExecuteScript", script=script, args=args)["value"]
+    async def run(self, script, *args):
+        return (await self._call("ExecuteScript", script=script, args=args))["value"]
 
-    def _screenshot(self):
-        return self._call("TakeScreenshot", full=False)["value"]
+    async def _screenshot(self):
+        return (await self._call("TakeScreenshot", full=False))["value"]
 
-    def _call(self, command, **parameters):
+    def _ask(self, command, **parameters):
         message = json.dumps([0, 1, f"WebDriver:{command}", parameters]).encode()
         self._stream.write(b"%d:%b" % (len(message), message))
         self._stream.flush()
         _, _, error, result = self._read()
-        assert not error, error
+        if error:
+            raise DriverError(error)
         return result
 
     def _read(self):
@@ -104,3 +117,24 @@ class Firefox(Browser):
         while (digit := self._stream.read(1)).isdigit():
             length += digit
         return json.loads(self._stream.read(int(length)))
+
+
+class Chromium:
+    """Playwright's page, behind the same methods."""
+
+    def __init__(self, page):
+        self._page = page
+
+    async def open(self, url):
+        await self._page.goto(url)
+
+    async def run(self, script, *args):
+        try:
+            return await self._page.evaluate(
+                f"args => (function () {{{script}}})(...args)", [*args]
+            )
+        except Error as error:
+            raise DriverError(error) from error
+
+    async def screenshot(self):
+        return await self._page.screenshot()

@@ -1,7 +1,6 @@
 """The page behind a real hub, as the network, the login and the server come and go."""
 
 import json
-import time
 from contextlib import closing
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -26,8 +25,6 @@ COOKIE_OPTIONS = """
 c.JupyterHub.tornado_settings["cookie_options"] = {"samesite": "Strict"}
 c.Spawner.args.append('--HubOAuth.cookie_options={"samesite": "Lax"}')
 """
-IS_KEPT = """url => fetch(url, {cache: 'only-if-cached', mode: 'same-origin'})
-    .then(answer => answer.ok, () => false)"""
 
 
 class Site(NamedTuple):
@@ -77,12 +74,7 @@ async def page(site, browser):
 
 async def is_ready_for_offline(page):
     await page.wait_for_function("() => navigator.serviceWorker.controller")
-
-    async def knows_visitor():
-        asked = [each.url for each in await page.requests() if "visitor?keep=" in each.url]
-        return asked and await page.evaluate(IS_KEPT, asked[-1])
-
-    await until(knows_visitor)
+    await until(lambda: page.evaluate("caches.match(new URL('.', location)).then(Boolean)"))
 
 
 def field(page):
@@ -235,26 +227,30 @@ async def test_a_logout_while_the_page_is_closed_locks_what_was_kept(site, page,
     assert "Plots" not in await page.content()
 
 
-async def test_a_login_with_no_logout_before_it_locks_what_was_kept(site, page):
-    """The hub's own login has lapsed. No cookie that Ada's server is sent changes."""
-    address, second = page.url, int(time.time())
-    await page.goto("about:blank")
+async def test_a_login_with_no_logout_locks_what_was_kept_and_ends_the_first(site, page):
+    """The hub's own login has lapsed, and Ada's login to her server has not."""
+    address = page.url
     await page.context.clear_cookies(name="jupyterhub-hub-login")
-    # The page goes by an HTTP date, which has whole seconds.
-    await until(lambda: int(time.time()) > second)
-    await page.goto(f"{site.hub.public_url}hub/home")
-    await log_in(page, "bob")
-    await page.wait_for_url("**/hub/home")
+    await page.evaluate(SET_HIDDEN, True)
+    bobs = await new_tab(page, f"{site.hub.public_url}hub/user-redirect/agents/")
+    await log_in(bobs, "bob")
+    await expect(bobs.get_by_text("No sessions yet.")).to_be_visible()
     site.wire.cut()
-    await page.goto(address)
+    await page.evaluate(SET_HIDDEN, False)
     await expect(page.get_by_text(LOCKED)).to_be_visible()
     assert "Plots" not in await page.content()
+
+    # The hub offers to let an admin in, as himself.
+    site.wire.mend()
+    await bobs.goto(address)
+    await expect(bobs.get_by_role("button", name="Authorize")).to_be_visible()
 
 
 async def test_the_end_of_the_browsers_process_is_not_taken_for_a_logout(site, page):
     cookies = await page.context.cookies(page.url)
     assert [each["name"] for each in cookies if each["expires"] < 0] == []
-    assert [each["name"] for each in cookies if not each["httpOnly"]] == ["_xsrf"]
+    readable = {each["name"] for each in cookies if not each["httpOnly"]}
+    assert readable == {"_xsrf", "jupyter-agents-holder", "jupyterhub-session-id"}
     assert [
         (each["path"], each["sameSite"])
         for each in cookies
@@ -293,15 +289,3 @@ async def test_a_guest_on_the_same_phone_sees_no_drafts_and_is_notified_for_a_da
         "ada": timedelta(days=30),
         "bob": timedelta(days=1),
     }
-
-
-async def test_another_users_own_page_locks_what_was_kept(site, page):
-    address = page.url
-    await page.goto("about:blank")
-    await log_out(page, site.hub)
-    await page.goto(f"{site.hub.public_url}hub/user-redirect/agents/")
-    await log_in(page, "bob")
-    await expect(page.get_by_text("No sessions yet.")).to_be_visible()
-    site.wire.cut()
-    await page.goto(address)
-    await expect(page.get_by_text(LOCKED)).to_be_visible()

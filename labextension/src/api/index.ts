@@ -1,7 +1,6 @@
 export * from './attention';
 export type { Connection } from './connection';
 export * from './link';
-export * from './logins';
 export * from './presence';
 export * from './rest';
 export * from './store';

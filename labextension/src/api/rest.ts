@@ -109,24 +109,6 @@ export class Rest {
     return this.request('POST', at(id, 'attachments'), form, transfer);
   }
 
-  /**
-   * As `visitor`, but the browser keeps the answer, and gives it again with no network for as long
-   * as it has the same cookies and `mark`. A logout changes those. With `reload`, it asks afresh.
-   */
-  async keptVisitor(cache: 'default' | 'reload', mark: string): Promise<Visitor | null> {
-    try {
-      const answer = await fetch(this.url(`_/visitor?keep=1&mark=${encodeURIComponent(mark)}`), {
-        cache,
-        redirect: 'error',
-        headers: this.credentials(),
-        signal: AbortSignal.timeout(PROBE_MS)
-      });
-      return answer.ok ? await answer.json() : null;
-    } catch {
-      return null;
-    }
-  }
-
   /** Find out what stands between the page and its server. This does not count as activity. */
   async probe(): Promise<Finding> {
     const ask = (redirect: RequestRedirect) =>

@@ -14,7 +14,7 @@ import { INotebookTracker } from '@jupyterlab/notebook';
 import { IRenderMimeRegistry } from '@jupyterlab/rendermime';
 import { ISettingRegistry } from '@jupyterlab/settingregistry';
 
-import { announceLogin, connectWhileAttended, reportPresence, Store } from '../api';
+import { connectWhileAttended, reportPresence, Store } from '../api';
 import { tendLeftovers } from '../views/leftovers';
 import { addSessionCommands, addStartCommands } from './commands';
 import { Command, type Context, type Preferences } from './context';
@@ -65,7 +65,6 @@ async function activate(
   const name = PageConfig.getOption('hubUser');
   const owner = name === PageConfig.getOption('hubServerUser');
   const store = new Store(app.serviceManager.serverSettings, { name, owner });
-  announceLogin(store);
   tendLeftovers(store);
   const preferences = {} as Preferences;
   const context: Context = { store, commands, preferences };

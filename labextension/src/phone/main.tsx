@@ -11,7 +11,7 @@ import { Locked } from './Locked';
 import { renewSubscription } from './push';
 import { bringUp, HOME, SERVER, tidyAddress } from './route';
 import { trackUnread } from './unread';
-import { followLogin, recognizeVisitor } from './visitor';
+import { findPass, followLogin } from './visitor';
 
 // The time to look at another app and come back, and the time before a phone that lies awake rests.
 const PATIENCE = { hiddenSeconds: 5, unattendedSeconds: 300 };
@@ -40,15 +40,15 @@ function startWorker(): void {
 }
 
 async function start(): Promise<void> {
-  const visitor = await recognizeVisitor();
-  const store = new Store(SERVER, visitor ?? undefined);
+  const pass = await findPass();
+  const store = new Store(SERVER, pass?.visitor);
   const root = createRoot(document.getElementById('app')!);
   connectWhileAttended(store, PATIENCE);
-  if (!visitor) {
+  if (!pass) {
     store.onConnection('online', () => location.reload());
     return root.render(<Locked store={store} />);
   }
-  followLogin(store);
+  followLogin(store, pass, () => root.unmount());
   keepLastList(store);
   reportPresence(store);
   trackUnread(store);

@@ -49,6 +49,8 @@ export function tidyAddress(): void {
   const address = new URL(location.href);
   // A hub counts its redirects here. Kept from one start to the next, they would look like a loop.
   address.searchParams.delete('redirects');
+  // With this, the server would not ask the hub again who is logged in.
+  address.searchParams.delete('asked');
   // Jupyter has made a cookie of it by now, and an address gets shared and bookmarked.
   address.searchParams.delete('token');
   history.replaceState(history.state, '', address);

@@ -1,47 +1,51 @@
 /** Whose page this is. What the browser has kept is shown to that person alone. */
-import { announceLogin, latestLogin, onOtherLogin, Rest, type Store, type Visitor } from '../api';
-import { Saved } from '../views/chat/saved';
-import { lastHubPage } from './hub';
-import { lockOf } from './lock';
-import { HOME, SERVER } from './route';
+import type { Store, Visitor } from '../api';
+import { passesOf } from './pass';
+import { HOME } from './route';
 
-const LOCK = lockOf(HOME.href);
-const last = new Saved<Visitor | null>(`jupyter-agents:${HOME}:visitor`, null);
+export interface Pass {
+  visitor: Visitor;
+  /** The cookies that change with the person, as they were. The holder's comes first. */
+  cookies: [name: string, value: string][];
+}
+
+const PASSES = passesOf(HOME.href);
 // The server writes this into the page. The copy that opens with no network lacks it.
 const told = document.body.dataset.visitor;
 
 export const openedOffline = !told;
 
+const cookie = (name: string) => RegExp(`(?:^|; )${name}=([^;]*)`).exec(document.cookie)?.[1] ?? '';
+const isUnchanged = ([name, value]: [string, string]) => cookie(name) === value;
+
 /** Null if there is no network, and reason to doubt that the last visitor still holds the phone. */
-export async function recognizeVisitor(): Promise<Visitor | null> {
-  if (told) return JSON.parse(told);
-  if (!last.value || (await caches.has(LOCK))) return null;
-  return !last.value.name || (await isStillLoggedIn(last.value.name)) ? last.value : null;
-}
-
-async function isStillLoggedIn(name: string): Promise<boolean> {
-  const visitor = await new Rest(SERVER).keptVisitor('default', await lastHubPage());
-  return name === latestLogin() && name === visitor?.name;
-}
-
-/** Lock what is kept when the login ends, and load the page afresh when it becomes another's. */
-export function followLogin(store: Store): void {
-  // Plain http has no caches, and no page without a network either.
-  const lock = () => void window.caches?.open(LOCK);
-  const unlock = () => void window.caches?.delete(LOCK);
+export async function findPass(): Promise<Pass | null> {
   if (told) {
-    last.set(store.visitor);
-    announceLogin(store);
-    unlock();
+    const { visitor, watch }: { visitor: Visitor; watch: string[] } = JSON.parse(told);
+    return { visitor, cookies: watch.map(name => [name, cookie(name)]) };
   }
-  onOtherLogin(store, () => location.reload());
-  store.onConnection('expired', lock);
-  store.onConnection('online', async () => {
-    const mark = await lastHubPage();
-    const visitor = await store.rest.keptVisitor('reload', mark);
-    // A browser that can give the mark only with a network goes by its cookies alone.
-    if (mark) void store.rest.keptVisitor('reload', '');
-    if (visitor?.name === store.visitor.name) unlock();
-    else if (visitor) location.reload();
-  });
+  const kept = await caches.match(HOME, { cacheName: PASSES });
+  const pass: Pass | undefined = await kept?.json();
+  // A cookie that the page could never read would not show a change.
+  return pass?.cookies.every(each => each[1] && isUnchanged(each)) ? pass : null;
+}
+
+/** Keep the pass while the login lasts, and let the server decide afresh once that has changed. */
+export function followLogin(store: Store, pass: Pass, hide: () => void): void {
+  // Plain http has no caches, and no page without a network either.
+  const keep = async () =>
+    (await window.caches?.open(PASSES))?.put(HOME, new Response(JSON.stringify(pass)));
+  function isStale(cookies: Pass['cookies']): boolean {
+    if (cookies.every(isUnchanged)) return false;
+    hide();
+    location.reload();
+    return true;
+  }
+  if (told) keep().catch(console.warn);
+  store.onConnection('expired', () => void window.caches?.delete(PASSES));
+  store.onConnection('online', () => isStale(pass.cookies) || keep().catch(console.warn));
+  // After a mere logout, an open page stays as it is, and offers the login.
+  const checkHolder = () => document.hidden || isStale(pass.cookies.slice(0, 1));
+  document.addEventListener('visibilitychange', checkHolder);
+  window.addEventListener('focus', checkHolder);
 }

@@ -1,5 +1,5 @@
 /** Shows notifications, opens the page when there is no network, and sends what it has left. */
-import { lockOf } from '../lock';
+import { passesOf } from '../pass';
 import { sendUnsent } from './unsent';
 
 declare const self: ServiceWorkerGlobalScope;
@@ -119,9 +119,9 @@ async function openPage(event: FetchEvent): Promise<Response> {
   if (!answer || answer.type === 'error' || answer.status >= 500) {
     return (await cached(OFFLINE_SHELL)) ?? asked;
   }
-  // This leads to a login, or is a refusal. The page lifts the lock once it has been let in.
+  // This leads to a login, or is a refusal. The page gets a new pass once it has been let in.
   if (answer.type === 'opaqueredirect' || [401, 403].includes(answer.status)) {
-    await caches.open(lockOf(registration.scope));
+    await caches.delete(passesOf(registration.scope));
   }
   return answer;
 }
