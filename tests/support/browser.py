@@ -16,6 +16,11 @@ expect.set_options(timeout=PATIENCE * 1000)
 SHELL = "chromium-headless-shell"
 # jupyter.test is a name for loopback that a page does not take for this computer.
 ARGS = ["--disable-gpu", "--host-resolver-rules=MAP jupyter.test 127.0.0.1"]
+# A test's page is gone before optimising its code, or collecting its garbage early, would pay.
+BRIEF = (
+    "--js-flags=--max-lazy --no-opt --no-maglev --single-threaded-gc"
+    " --min-semi-space-size=64 --initial-old-space-size=512"
+)
 # A headless page is never really hidden.
 SET_HIDDEN = """value => {
     Object.defineProperty(document, 'hidden', {value, configurable: true});
@@ -24,11 +29,11 @@ SET_HIDDEN = """value => {
 
 
 @asynccontextmanager
-async def chromium(program="chromium"):
+async def chromium(program="chromium", *args):
     """The one on the PATH, or else Playwright's own."""
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(
-            channel=program, executable_path=shutil.which(program), args=ARGS
+            channel=program, executable_path=shutil.which(program), args=[*ARGS, *args]
         )
         yield browser
         await browser.close()
@@ -46,14 +51,14 @@ async def browser():
 
     An async fixture that uses it must be a `pytest_asyncio.fixture(loop_scope="session")`.
     """
-    async with chromium(SHELL) as browser:
+    async with chromium(SHELL, BRIEF) as browser:
         yield browser
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="session")
 async def whole_browser():
     """Only the whole browser shows notifications and installs apps."""
-    async with chromium() as browser:
+    async with chromium("chromium", BRIEF) as browser:
         yield browser
 
 
