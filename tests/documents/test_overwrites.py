@@ -124,6 +124,15 @@ async def test_a_save_outlasts_a_slow_program_and_a_killed_server(server):
     assert notebook.sources() == ["a mine", "theirs"]
 
 
+async def test_a_save_is_put_back_though_nobody_opens_the_notebook(plain):
+    notebook = Notebook(plain.sandbox, a="a", b="b")
+    copy = notebook.saved()
+    save(plain, notebook, 0, "a mine")
+    copy.cells[1].source = "theirs"
+    notebook.rewrite(lambda content: content.update(copy))
+    await until(notebook.sources, lambda saved: saved == ["a mine", "theirs"])
+
+
 async def test_an_older_copy_of_a_pairs_script_loses_no_save(jupytext):
     notebook = Notebook(jupytext.sandbox, a="rate = 1", b="total = 1", c="last = 1")
     notebook.rewrite(lambda n: n.metadata.update(jupytext={"formats": "ipynb,py:percent"}))

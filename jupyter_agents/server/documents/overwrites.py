@@ -20,6 +20,7 @@ from ...notebook.history_files import HistoryFile
 from ...offload import in_thread
 from ...paths import runtime_root
 from . import scripts
+from .lookout import Lookout
 
 # These are in memory. The others are read again from their files.
 MAX_NOTEBOOKS = 30
@@ -32,6 +33,7 @@ class Overwrites:
     def __init__(self, contents: Any, on_change: Callable[[Path, Json], Awaitable[None]]) -> None:
         """`on_change` gets a resolved notebook that was written over, and marks for its cells."""
         self._contents, self._on_change = contents, on_change
+        self._lookout = Lookout(contents)
         self._histories: dict[Path, HistoryFile] = {}
         self._locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
         # The script of each jupytext pair that has been read.
@@ -40,6 +42,7 @@ class Overwrites:
     async def on_save(self, os_path: str, data: bytes) -> None:
         if not (notebook := scripts.notebook_of(self._contents, os_path)):
             return
+        await self._lookout.watch(os_path, notebook)
         if notebook != os_path:
             data = await in_thread(scripts.as_notebook, data, Path(os_path).suffix)
         async with self.history_of(await in_thread(Path(os_path).resolve)) as kept:
@@ -64,6 +67,8 @@ class Overwrites:
                 self._scripts[notebook] = file
                 await self._on_change(notebook, {})
         async with self.history_of(file) as kept:
+            if kept.history.has_saves:
+                await self._lookout.watch(os_path, name)
             if await in_thread(kept.history.ends_with, content):
                 return
             # A script's cells have no ids, so those of its notebook are marked.
