@@ -173,8 +173,8 @@ async def _restart(runner: Runner, mode: Mode, force: bool) -> None:
 
 
 async def _require_folder(runner: Runner) -> None:
-    if not await runner.check_folder():
-        raise ConflictError(runner.folder_is_gone)
+    if obstacle := await runner.check_folder():
+        raise ConflictError(obstacle)
 
 
 @handlers.on(calls.ListWork)

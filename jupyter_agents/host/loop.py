@@ -1,7 +1,7 @@
 """The local/remote loop as a pure state machine: one launch after another, until an agent exits.
 
     starting ─Started─► running ─(a restart is due)─► checking ─FolderChecked─► ending ─Left─┐
-        ▲                  ▲                              │ (gone, or busy again)            │
+        ▲                  ▲                              │ (unfit, or busy again)           │
         │                  └──────────────────────────────┘                                  │
         └───────────────────────────── or over ◄─────────────────────────────────────────────┘
 
@@ -47,7 +47,7 @@ class Asked(NamedTuple):
 
 
 class FolderChecked(NamedTuple):
-    exists: bool
+    usable: bool
 
 
 class Left(NamedTuple):
@@ -84,7 +84,7 @@ class Loop(NamedTuple):
     asked: Mode | None = None
     forced: bool = False
     stopping: bool = False
-    folder_gone: bool = False
+    cannot_launch: bool = False
     # These two last from the decision to sleep until the next launch.
     sleeps: bool = False
     woken: bool = False
@@ -108,6 +108,12 @@ class Loop(NamedTuple):
         return bool(self.wanted_mode or self.seen.pending)
 
     @property
+    def wants_launch(self) -> bool:
+        if self.sleeps:
+            return bool(self.woken or self.seen.queued or self.asked)
+        return self.wants_restart
+
+    @property
     def restart_is_due(self) -> bool:
         if not self.wants_restart or self.seen.draft:
             return False
@@ -125,7 +131,7 @@ class Loop(NamedTuple):
     def may_sleep(self) -> bool:
         seen = self.seen
         works = seen.asking or seen.background or seen.in_kernel or seen.queued or seen.sending
-        changes = self.wanted_mode or seen.pending or self.folder_gone
+        changes = self.wanted_mode or seen.pending or self.cannot_launch
         return self.phase == "running" and seen.status == "idle" and not (works or changes)
 
     @property
@@ -154,14 +160,14 @@ def step(loop: Loop, event: Event) -> tuple[Loop, list[Effect]]:
                 loop = loop._replace(ready=True, accepted=event.settings, refused=None)
         case Asked(mode, force):
             asked = None if mode == loop.mode else mode
-            loop = loop._replace(asked=asked, forced=force, folder_gone=False)
-        case FolderChecked(exists):
-            loop = loop._replace(folder_gone=not exists)
+            loop = loop._replace(asked=asked, forced=force, cannot_launch=False)
+        case FolderChecked(usable):
+            loop = loop._replace(cannot_launch=not usable)
             if loop.phase == "checking":
                 loop = loop._replace(
-                    phase="ending" if exists and loop.restart_is_due else "running"
+                    phase="ending" if usable and loop.restart_is_due else "running"
                 )
-            elif loop.phase == "waking" and exists:
+            elif loop.phase == "waking" and usable:
                 return _launch(loop, loop.wanted_mode or loop.mode), []
             elif loop.phase == "waking":
                 loop = loop._replace(phase="asleep")
@@ -178,7 +184,7 @@ def step(loop: Loop, event: Event) -> tuple[Loop, list[Effect]]:
         case "idle_long" if loop.may_sleep:
             loop = loop._replace(phase="ending", sleeps=True)
         case "wake" if loop.sleeps:
-            loop = loop._replace(woken=True, folder_gone=False)
+            loop = loop._replace(woken=True, cannot_launch=False)
         case "stop":
             loop = loop._replace(stopping=True)
     if not loop.wants_restart:
@@ -187,10 +193,9 @@ def step(loop: Loop, event: Event) -> tuple[Loop, list[Effect]]:
         return loop._replace(phase="ending"), effects
     if loop.stopping and loop.phase in ("asleep", "waking"):
         return loop._replace(phase="over"), effects
-    is_needed = loop.woken or loop.seen.queued or loop.asked
-    if loop.phase == "asleep" and is_needed and not loop.folder_gone:
+    if loop.phase == "asleep" and loop.wants_launch and not loop.cannot_launch:
         return loop._replace(phase="waking"), [*effects, "check_folder"]
-    if loop.phase == "running" and loop.restart_is_due and not loop.folder_gone:
+    if loop.phase == "running" and loop.restart_is_due and not loop.cannot_launch:
         return loop._replace(phase="checking"), [*effects, "check_folder"]
     return loop, effects
 

@@ -31,13 +31,17 @@ from .loop import (
     step,
 )
 from .restarts import DraftGuard, apply_pending
-from .sandboxing import Sandboxing, sweep_for_others
+from .sandboxing import Sandboxing, in_the_way, sweep_for_others
 from .sleep import Sleeper
 from .status_screen import StatusScreen, SurplusKeys
 from .turns import Turns
 
 ERROR_LINES = 12
 ALTERNATE_SCREEN = 1049
+RECHECK_SECONDS = 5
+_GONE = (
+    "The folder {} no longer exists, so the agent cannot restart. Give the session its new folder."
+)
 _Process = tuple[int, Callable[[], Awaitable[int]]]
 
 
@@ -64,7 +68,10 @@ class Runner:
         self._prompt = launch.prompt
         self._exit_code: int | None = None
         self._has_run = self._shutting_down = False
-        self._checking: asyncio.Task[bool] | None = None
+        # Why the folder was last found unfit for a launch.
+        self._obstacle = ""
+        self._checking: asyncio.Task[object] | None = None
+        self._rechecking: asyncio.Task[None] | None = None
 
     async def run(self, started: Callable[[], None]) -> Session:
         await self.parts.tools.listen()
@@ -140,27 +147,35 @@ class Runner:
         if self._state.stopping:
             raise ConflictError("The session is ending.")
         if wake and self.loop.sleeps:
-            raise ConflictError(self.folder_is_gone)
+            raise ConflictError(self._obstacle)
 
-    async def check_folder(self) -> bool:
-        """An agent goes on in a folder that was renamed, but cannot start there again."""
-        exists = await in_thread(Path(self._state.session.cwd).is_dir)
+    async def check_folder(self) -> str | None:
+        """Say why no agent could start in the folder now. The one that runs there goes on."""
+        folder = Path(self._state.session.cwd)
+        exists = await in_thread(folder.is_dir)
         self._state.update(cause=None if exists else "folder_gone")
+        obstacle = None if exists else _GONE.format(folder)
+        if exists and not self._sandboxing:
+            obstacle = await in_the_way(folder, self.context.data_dir, self.context.profile)
+        self._obstacle = obstacle or self._obstacle
         if checking := self.loop.phase == "checking":
             if not self.loop.in_turn:
                 await apply_pending(self.adapter, self._state)
             await self.drafts.check(self.adapter)
-        self.take(FolderChecked(exists))
+        self.take(FolderChecked(usable=not obstacle))
         if checking and self.loop.phase == "ending" and self.loop.restart_loses_work:
             self._tell_cut_short()
-        return exists
+        self.context.warn("neighbour", obstacle if exists and self.loop.wants_launch else None)
+        if obstacle and not self._rechecking:
+            self._rechecking = asyncio.create_task(self._check_again())
+        return obstacle
 
-    @property
-    def folder_is_gone(self) -> str:
-        return (
-            f"The folder {self._state.session.cwd} no longer exists, so the agent cannot restart."
-            " Give the session its new folder."
-        )
+    async def _check_again(self) -> None:
+        """Nothing tells us that a sandboxed session has stopped, or that a folder is back."""
+        while self.loop.cannot_launch and not self._state.stopping:
+            await asyncio.sleep(RECHECK_SECONDS)
+            await self.check_folder()
+        self._rechecking = None
 
     def _observe(self) -> Observed:
         session = self._state.session
@@ -203,8 +218,8 @@ class Runner:
             if self.loop.phase == "asleep" and not self._state.session.asleep:
                 self.sleeper.show()
                 self._state.update(asleep=True)
-            if self.loop.folder_gone and self.parts.outbox.queue:
-                self.parts.outbox.hold(self.folder_is_gone)
+            if self.loop.cannot_launch and self.parts.outbox.queue:
+                self.parts.outbox.hold(self._obstacle)
             await self._state.changed()
             self.take()
         if self.loop.phase == "starting":

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from ..agents import adapter_for
 from ..agents.contract import fill_wrap
-from ..errors import AgentsError
+from ..errors import AgentsError, ConflictError
 from ..model import Profile
 from ..offload import in_thread
 from ..paths import AGENTS
 from ..protocol import Launch
-from ..sandbox import NOT_IN_HOME, Enclosure, check_out_of_reach, listed, sweep_around, tell_of
+from ..sandbox import NOT_IN_HOME, Enclosure, listed, reach_over, sweep_around, tell_of
 from .backend import Parts
 
 
@@ -104,7 +104,13 @@ async def sweep_for_others(parts: Parts, data_dir: Path, profile: Profile) -> No
     """An agent that is not sandboxed would run what a sandboxed one has left in its folder."""
     folder = Path(parts.state.session.cwd)
     _tell(parts, await in_thread(sweep_around, data_dir, folder))
-    await in_thread(check_out_of_reach, data_dir, folder, adapter_for(profile).project_settings)
+    if obstacle := await in_the_way(folder, data_dir, profile):
+        raise ConflictError(obstacle)
+
+
+async def in_the_way(folder: Path, data_dir: Path, profile: Profile) -> str | None:
+    """Say why an agent that is not sandboxed may not start there now."""
+    return await in_thread(reach_over, data_dir, folder, adapter_for(profile).project_settings)
 
 
 def _tell(parts: Parts, set_aside: list[str]) -> None:

@@ -12,7 +12,7 @@ from .kernels import guard_starts
 from .own_files import OwnFiles
 from .places import secrets, without_credentials
 from .policy import IN_PLACE_OF_HOME, NOT_IN_HOME, Policy
-from .unswept import check_out_of_reach, is_unswept, listed, policies, sweep_around, tell_of
+from .unswept import is_unswept, listed, policies, reach_over, sweep_around, tell_of
 
 __all__ = [
     "IN_PLACE_OF_HOME",
@@ -20,11 +20,11 @@ __all__ = [
     "Enclosure",
     "OwnFiles",
     "Policy",
-    "check_out_of_reach",
     "guard_starts",
     "is_unswept",
     "listed",
     "policies",
+    "reach_over",
     "sealed",
     "secrets",
     "sweep_around",

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-from ..errors import ConflictError, UnavailableError
+from ..errors import UnavailableError
 from ..paths import make_private, write_private
 from . import bubblewrap
 from .policy import Access, Policy
@@ -111,22 +111,22 @@ def policies(data_dir: Path) -> list[Policy]:
     return [survey.policy for _, survey in _notes(data_dir)]
 
 
-def check_out_of_reach(data_dir: Path, folder: Path, settings: Sequence[str]) -> None:
-    """Refuse an agent with no sandbox, if a sandboxed one could still write its settings.
-
-    Call this after `sweep_around`, which removes the notes of the hosts that have gone.
-    """
+def reach_over(data_dir: Path, folder: Path, settings: Sequence[str]) -> str | None:
+    """Say so if a running sandboxed agent could write the settings of an agent in `folder`."""
     real = Path(os.path.realpath(folder))
     files = [top / name for top in (real, *real.parents) for name in settings]
     for path, survey in _notes_about(data_dir, folder):
         policy = survey.policy
         file = next((file for file in files if policy.access(file) == "write"), None)
         if file and (path.parents[1] / "sessions" / path.stem).exists():
-            raise ConflictError(
-                f"The agent was not started. The sandboxed session {path.stem} can write {file},"
-                " which this agent would run outside the sandbox. Run this one in a sandbox too,"
-                " or stop that session first."
-            )
+            with suppress(FileNotFoundError), path.open("r+b") as note:
+                if not _can_lock(note.fileno()):
+                    return (
+                        f"The agent cannot start now. The sandboxed session {path.stem} can write"
+                        f" {file}, which this agent would run outside the sandbox. Stop that"
+                        " session first, or use a sandboxed session for this work too."
+                    )
+    return None
 
 
 def sweep_around(data_dir: Path, folder: Path, but: str = "") -> list[str]:

@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from jupyter_agents.errors import ConflictError
 from jupyter_agents.model import Change, Start
 from tests.support.waiting import screen_shows, session_has, until
 
@@ -76,6 +77,23 @@ async def test_a_message_waits_for_a_folder_that_moved_during_the_sleep(sleeper,
     await until(lambda: client.messages(session.id), lambda m: "no longer" in (m[0].reason or ""))
     await client.change(session.id, Change(cwd="after"))
     await until(lambda: replies(client, session), lambda texts: texts == ["**hello**"])
+
+
+async def test_a_sandboxed_neighbour_holds_up_a_wake_and_a_restart_but_ends_nothing(
+    toy, sleeper, client, sandbox
+):
+    asleep = await sleeper()
+    toy.configure()
+    awake = await toy()
+    neighbour = await client.start(Start(agent="command", args=["cat"], sandbox=True))
+    with pytest.raises(ConflictError, match=f"{neighbour.id} can write"):
+        await client.change(awake.id, Change(model="large"))
+    await session_has(client, awake.id, pid=awake.pid, pending_model=None)
+    await client.send(asleep.id, "hello")
+    await until(lambda: client.messages(asleep.id), lambda m: neighbour.id in (m[0].reason or ""))
+    await client.stop(neighbour.id)
+    await until(lambda: replies(client, asleep), lambda texts: texts == ["**hello**"])
+    assert not (await client.get(asleep.id)).warnings
 
 
 @pytest.mark.parametrize(

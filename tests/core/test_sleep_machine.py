@@ -78,7 +78,7 @@ def test_it_never_sleeps_on_a_message_or_through_a_stop(events):
         before, (loop, effects) = loop, step(loop, event)
         if loop.phase == "asleep":
             assert not loop.stopping
-            assert loop.folder_gone or not (loop.seen.queued or loop.woken or loop.asked)
+            assert loop.cannot_launch or not (loop.seen.queued or loop.woken or loop.asked)
         if loop.phase == "waking" != before.phase:
             assert "check_folder" in effects
         if before.sleeps and not loop.sleeps:

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ import pytest
 from jupyter_agents.changes.git import Git
 from jupyter_agents.errors import AgentsError
 from jupyter_agents.model import NewWorktree, Start
-from jupyter_agents.sandbox import check_out_of_reach
+from jupyter_agents.sandbox import reach_over
 from tests.sandbox.attempts import (
     GIT,
     connecting,
@@ -245,6 +244,6 @@ def test_an_agent_with_no_sandbox_is_refused_where_its_settings_can_be_written(
     tmp_path, folder, settings, is_refused
 ):
     (tmp_path / "sessions/noted").mkdir(parents=True)
-    refusal = pytest.raises(AgentsError, match="noted can write") if is_refused else nullcontext()
-    with sandboxed(tmp_path, tmp_path / "project", ".codex"), refusal:
-        check_out_of_reach(tmp_path, tmp_path / folder, settings)
+    with sandboxed(tmp_path, tmp_path / "project", ".codex"):
+        said = reach_over(tmp_path, tmp_path / folder, settings)
+    assert ("noted can write" in (said or "")) == is_refused

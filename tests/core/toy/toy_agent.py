@@ -28,6 +28,7 @@ class ToyAdapter(Adapter):
     permission_modes = ("ask", "edit", "all", "root")
     modes_by_width = permission_modes
     unasked_modes = ("all", "root")
+    project_settings = (".toy.json",)
     provider_variables = ("TOY_URL", "TOY_USE_*")
     credential_variables = ("TOY_KEY",)
     deletes_conversations = True
