@@ -13,7 +13,7 @@ from msgspec import Struct
 from ..errors import InvalidError
 from . import origins, versions
 from .origins import Mended
-from .versions import Cell, Parts, Step, Version, lines_only_in
+from .versions import CellVersion, NotebookVersion, Parts, VersionChange, lines_only_in
 
 # A room saves each second while someone types.
 MAX_VERSIONS = 2000
@@ -23,7 +23,7 @@ MAX_BYTES = 50 << 20
 
 
 class Overwritten(Struct):
-    save: Version
+    save: NotebookVersion
     # Whether the write was no ordinary edit, and whether the person has been told of it.
     is_loss: bool = False
     is_told: bool = False
@@ -37,31 +37,31 @@ class Dropped(NamedTuple):
     is_loss: bool
 
 
-class State(Struct):
+class StoredHistory(Struct):
     """All of a history, to be stored."""
 
-    steps: list[Step]
+    steps: list[VersionChange]
     parts: Parts
     added: dict[str, int]
-    save: Version | None
+    save: NotebookVersion | None
     overwritten: list[Overwritten]
 
 
-class Saved(Struct):
+class StoredSave(Struct):
     """What one save adds to that."""
 
     # The digest of the file that it followed.
     after: bytes
-    step: Step
+    step: VersionChange
     parts: Parts
 
 
 class History:
     """Everything here blocks, and what is no notebook is passed over."""
 
-    def __init__(self, state: State | None = None) -> None:
-        state = state or State([], {}, {}, None, [])
-        self._versions: deque[Version] = deque(maxlen=MAX_VERSIONS)
+    def __init__(self, state: StoredHistory | None = None) -> None:
+        state = state or StoredHistory([], {}, {}, None, [])
+        self._versions: deque[NotebookVersion] = deque(maxlen=MAX_VERSIONS)
         for step in state.steps:
             self._versions.append(step.after(self._cells))
         # Only the last version and the saves can be put together again.
@@ -71,9 +71,9 @@ class History:
         self._save = state.save
         self.overwritten = state.overwritten
 
-    def state(self) -> State:
+    def state(self) -> StoredHistory:
         steps = [*versions.steps_of(self._versions)]
-        return State(steps, self._parts, dict(self._added), self._save, self.overwritten)
+        return StoredHistory(steps, self._parts, dict(self._added), self._save, self.overwritten)
 
     @property
     def size(self) -> int:
@@ -86,23 +86,25 @@ class History:
     def ends_with(self, data: bytes) -> bool:
         return versions.digest(data) == self._whole
 
-    def content(self, version: Version | None = None) -> bytes:
+    def content(self, version: NotebookVersion | None = None) -> bytes:
         """Give the last version's file, or an overwritten save's."""
         return versions.written((version or self._versions[-1]).notebook(self._parts))
 
     def cells_with(self, lines: set[str]) -> list[str]:
         return [name for name, cell in self._cells.items() if lines & {*versions.lines_of(cell)}]
 
-    def saved(self, data: bytes) -> Saved | None:
+    def saved(self, data: bytes) -> StoredSave | None:
         """Note a save of our own."""
         with suppress(InvalidError):
             _, version, parts = self._read(data)
             new = {name: part for name, part in parts.items() if name not in self._parts}
-            self.replay(saved := Saved(self._whole, Step.between(self._cells, version), new))
+            self.replay(
+                saved := StoredSave(self._whole, VersionChange.between(self._cells, version), new)
+            )
             return saved
         return None
 
-    def replay(self, saved: Saved) -> None:
+    def replay(self, saved: StoredSave) -> None:
         if saved.after != self._whole:
             raise InvalidError("That save followed another version.")
         last, version = self._cells, saved.step.after(self._cells)
@@ -162,17 +164,17 @@ class History:
         self._drop_parts()
 
     @property
-    def _cells(self) -> dict[str, Cell]:
+    def _cells(self) -> dict[str, CellVersion]:
         return self._versions[-1].cells if self._versions else {}
 
     @property
     def _whole(self) -> bytes:
         return self._versions[-1].whole if self._versions else b""
 
-    def _read(self, data: bytes) -> tuple[Any, Version, Parts]:
+    def _read(self, data: bytes) -> tuple[Any, NotebookVersion, Parts]:
         return versions.read(data, self._cells)
 
-    def _add(self, version: Version, parts: Parts) -> None:
+    def _add(self, version: NotebookVersion, parts: Parts) -> None:
         if self._versions:
             self._versions[-1].ended = version.ended
         self._versions.append(version)

@@ -17,7 +17,7 @@ import msgspec
 
 from ..errors import AgentsError, InvalidError
 from ..paths import make_private, make_runtime_root, open_private
-from .history import History, Saved, State
+from .history import History, StoredHistory, StoredSave
 
 # For all the files together. The history of a notebook above half of this is not stored.
 MAX_BYTES = 256 << 20
@@ -48,14 +48,16 @@ class HistoryFile:
                 make_runtime_root(self._root)
                 self._stamp, self._limit = stamp, 0
                 records = _records(self._path.read_bytes())
-                self.history = History(msgspec.msgpack.decode(first := next(records), type=State))
+                self.history = History(
+                    msgspec.msgpack.decode(first := next(records), type=StoredHistory)
+                )
                 for record in records:
-                    self.history.replay(msgspec.msgpack.decode(record, type=Saved))
+                    self.history.replay(msgspec.msgpack.decode(record, type=StoredSave))
                 # After a record that is cut short or out of turn, nothing may be appended.
                 self._limit = 2 * len(first) + _SLACK
         return self.history
 
-    def store(self, saved: Saved | None = None) -> None:
+    def store(self, saved: StoredSave | None = None) -> None:
         """Store the history, of which only `saved` is new if it is given."""
         try:
             if not self.history.has_saves and not self.exists():
@@ -100,7 +102,7 @@ def _stamp(path: Path) -> tuple[int, int, int] | None:
     return None
 
 
-def _record(value: State | Saved) -> bytes:
+def _record(value: StoredHistory | StoredSave) -> bytes:
     data = msgspec.msgpack.encode(value)
     return len(data).to_bytes(_HEAD) + data
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..model import Json
 from . import versions
 from .merge import SIMILAR, likeness, merge, merge_keys
-from .versions import Cell, Version
+from .versions import CellVersion, NotebookVersion
 
 # No program is taken to run for longer than this.
 MAX_SECONDS = 12 * 3600
@@ -26,7 +26,7 @@ class Mended(NamedTuple):
     clashes: list[str]
 
 
-def origin_of(written: Version, past: Sequence[Version]) -> Version | None:
+def origin_of(written: NotebookVersion, past: Sequence[NotebookVersion]) -> NotebookVersion | None:
     """Give the older version that the program read, unless it has put that back on purpose."""
     if not past or any(old.whole == written.whole for old in past):
         return None
@@ -38,7 +38,7 @@ def origin_of(written: Version, past: Sequence[Version]) -> Version | None:
     return None if not origin or _only_goes_back(written, origin, last) else origin
 
 
-def is_behind(written: Version, past: Sequence[Version]) -> bool:
+def is_behind(written: NotebookVersion, past: Sequence[NotebookVersion]) -> bool:
     """Say whether the write is no edit of the last version, but an older one or a new notebook."""
     return (
         any(old.whole == written.whole for old in past)
@@ -47,7 +47,13 @@ def is_behind(written: Version, past: Sequence[Version]) -> bool:
     )
 
 
-def merged(origin: Version, last: Version, mine: Json, written: Version, theirs: Json) -> Mended:
+def merged(
+    origin: NotebookVersion,
+    last: NotebookVersion,
+    mine: Json,
+    written: NotebookVersion,
+    theirs: Json,
+) -> Mended:
     """`mine` and `theirs` are the notebooks of the last version and of the written one."""
     base = _whole_cells(origin, [(last, mine), (written, theirs)])
     cells, clashes = merge(base, mine["cells"], theirs["cells"])
@@ -58,7 +64,9 @@ def merged(origin: Version, last: Version, mine: Json, written: Version, theirs:
     return Mended(versions.written(content), clashes)
 
 
-def _nearer(written: Version, past: Sequence[Version], last: Version) -> Version | None:
+def _nearer(
+    written: NotebookVersion, past: Sequence[NotebookVersion], last: NotebookVersion
+) -> NotebookVersion | None:
     """Give the version that is nearest to the write, if that is not the last."""
     distance, best, origin, cells = cache(_distance), 0, None, written.cells
     for old in reversed(past):
@@ -74,14 +82,14 @@ def _nearer(written: Version, past: Sequence[Version], last: Version) -> Version
     return origin
 
 
-def _is_related(written: Version, old: Version) -> bool:
+def _is_related(written: NotebookVersion, old: NotebookVersion) -> bool:
     return 2 * len(old.cells.keys() & written.cells.keys()) >= max(len(old.cells), 1)
 
 
-def _only_goes_back(written: Version, old: Version, last: Version) -> bool:
+def _only_goes_back(written: NotebookVersion, old: NotebookVersion, last: NotebookVersion) -> bool:
     """Say whether the write has no change of its own, so that going back is all it is for."""
 
-    def is_known(name: str, cell: Cell) -> bool:
+    def is_known(name: str, cell: CellVersion) -> bool:
         now = last.cells.get(name)
         # Tools clear the outputs of a cell that they edit.
         is_cleared = not cell.has_outputs and (not now or now.text != cell.text)
@@ -95,7 +103,7 @@ def _only_goes_back(written: Version, old: Version, last: Version) -> bool:
     )
 
 
-def _distance(one: Cell | None, other: Cell | None) -> int:
+def _distance(one: CellVersion | None, other: CellVersion | None) -> int:
     """Count the lines that differ by more than a formatter would change."""
     if not one or not other:
         return 0 if one == other else _ABSENT
@@ -108,7 +116,7 @@ def _distance(one: Cell | None, other: Cell | None) -> int:
     return 2 + max(sum(x not in other_text for x in lines), sum(x not in text for x in others))
 
 
-def _whole_cells(version: Version, sides: list[tuple[Version, Json]]) -> list[Json]:
+def _whole_cells(version: NotebookVersion, sides: list[tuple[NotebookVersion, Json]]) -> list[Json]:
     """Only a digest of a cell's outputs is kept, so they come from the side that still has them."""
     rests = {
         (cell["id"], side.cells[cell["id"]].rest): cell

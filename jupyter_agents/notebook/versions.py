@@ -24,7 +24,7 @@ from .merge import identify
 Parts = dict[bytes, bytes]
 
 
-class Cell(NamedTuple):
+class CellVersion(NamedTuple):
     text: tuple[str, str]
     # The part with its outputs, its metadata and all else.
     rest: bytes
@@ -34,8 +34,8 @@ class Cell(NamedTuple):
         return new_cell(name, "code", self.text[1]) | {"cell_type": self.text[0]}
 
 
-class Version(Struct, array_like=True):
-    cells: dict[str, Cell]
+class NotebookVersion(Struct, array_like=True):
+    cells: dict[str, CellVersion]
     # The parts with the notebook's metadata, and with its format's minor number.
     metadata: bytes
     minor: bytes
@@ -52,7 +52,7 @@ class Version(Struct, array_like=True):
     def texts(self) -> dict[str, tuple[str, str]]:
         return {name: cell.text for name, cell in self.cells.items()}
 
-    def copy(self) -> "Version":
+    def copy(self) -> "NotebookVersion":
         return replace(self, cells=dict(self.cells))
 
     def notebook(self, parts: Parts) -> Json:
@@ -65,35 +65,35 @@ class Version(Struct, array_like=True):
         return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": minor}
 
 
-class Step(Struct, array_like=True):
+class VersionChange(Struct, array_like=True):
     """A version with only the cells that differ from the one before."""
 
-    version: Version
+    version: NotebookVersion
     # The ids of all its cells, unless they are as before.
     names: list[str] | None
 
     @classmethod
-    def between(cls, before: dict[str, Cell], version: Version) -> "Step":
+    def between(cls, before: dict[str, CellVersion], version: NotebookVersion) -> "VersionChange":
         cells = {name: cell for name, cell in version.cells.items() if before.get(name) != cell}
         names = [*version.cells]
         return cls(replace(version, cells=cells), None if names == [*before] else names)
 
-    def after(self, before: dict[str, Cell]) -> Version:
+    def after(self, before: dict[str, CellVersion]) -> NotebookVersion:
         known, names = before | self.version.cells, before if self.names is None else self.names
         return replace(self.version, cells={name: known[name] for name in names})
 
 
-def steps_of(versions: Iterable[Version]) -> Iterator[Step]:
-    before: dict[str, Cell] = {}
+def steps_of(versions: Iterable[NotebookVersion]) -> Iterator[VersionChange]:
+    before: dict[str, CellVersion] = {}
     for version in versions:
-        yield Step.between(before, version)
+        yield VersionChange.between(before, version)
         before = version.cells
 
 
-def read(data: bytes, last: dict[str, Cell]) -> tuple[Any, Version, Parts]:
+def read(data: bytes, last: dict[str, CellVersion]) -> tuple[Any, NotebookVersion, Parts]:
     """In a format without ids, cells get those of the `last` ones that they are versions of."""
     notebook = parse_notebook(data, "")
-    cells: dict[str, Cell] = {}
+    cells: dict[str, CellVersion] = {}
     parts: Parts = {}
 
     def part(value: object) -> bytes:
@@ -110,12 +110,12 @@ def read(data: bytes, last: dict[str, Cell]) -> tuple[Any, Version, Parts]:
             name, text = cell["id"], (cell["cell_type"], cell["source"])
             "".join([name, *text]).encode()  # It could not be stored, unless it is all text.
             rest = part({key: cell[key] for key in cell.keys() - {"id", "source"}})
-            new = Cell(text, rest, bool(cell.get("outputs")))
+            new = CellVersion(text, rest, bool(cell.get("outputs")))
             cells[name] = last[name] if last.get(name) == new else new
         metadata, minor = part(notebook.metadata), part(notebook.get("nbformat_minor") or 0)
     except (KeyError, TypeError, ValueError) as error:
         raise InvalidError(repr(error)) from None
-    return notebook, Version(cells, metadata, minor, digest(data)), parts
+    return notebook, NotebookVersion(cells, metadata, minor, digest(data)), parts
 
 
 def written(notebook: Json) -> bytes:
@@ -126,17 +126,17 @@ def written(notebook: Json) -> bytes:
     return write_notebook(import_nbformat().from_dict({**notebook, "cells": cells}))
 
 
-def lines_only_in(cells: dict[str, Cell], others: dict[str, Cell]) -> Counter[str]:
+def lines_only_in(cells: dict[str, CellVersion], others: dict[str, CellVersion]) -> Counter[str]:
     """A line that has only moved, or been indented, is in both."""
 
-    def lines(side: dict[str, Cell], other: dict[str, Cell]) -> Counter[str]:
+    def lines(side: dict[str, CellVersion], other: dict[str, CellVersion]) -> Counter[str]:
         changed = (cell for name, cell in side.items() if other.get(name) != cell)
         return Counter(line for cell in changed for line in lines_of(cell))
 
     return lines(cells, others) - lines(others, cells)
 
 
-def lines_of(cell: Cell) -> list[str]:
+def lines_of(cell: CellVersion) -> list[str]:
     return [line for line in map(str.strip, cell.text[1].splitlines()) if line]
 
 

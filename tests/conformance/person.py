@@ -124,9 +124,22 @@ class Person:
     async def types(self, text):
         await self.sees(status="idle", mode="local")
         await self.on_screen(self.kind.prompt)
+        if self.kind.name == "gemini":
+            await self.keys_arrive()
         await self.press(b"\x1b[200~%s\x1b[201~" % text.encode())
         await self.on_screen(text)
         await self.submits()
+
+    async def keys_arrive(self):
+        """Gemini draws its prompt a while before it stops dropping what is typed there."""
+
+        async def after_a_key():
+            await self.press("§".encode())
+            return (await self.client.screen(self.id)).text
+
+        await until(after_a_key, lambda shown: "§" in shown)
+        await self.press(b"\x15")
+        await self.on_screen(self.kind.prompt)
 
     async def submits(self):
         """Agents take an Enter that closely follows a paste for part of it."""

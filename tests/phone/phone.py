@@ -107,4 +107,4 @@ async def phone_for(browser, server):
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
         yield Phone(page, server, wire)
         await context.close()
-    assert faults == []
+    assert not faults, faults

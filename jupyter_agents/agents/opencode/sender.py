@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,10 @@ from ..jobs import Jobs
 from ..reporter import Reporter
 from .api import OpenCodeApi
 from .reader import ConversationReader
+from .screen import shows_draft
 
 NAME = "OpenCode"
+REPEAT_SECONDS = 0.5
 _BUILT_IN = [commands.COMPACT, commands.NEW, commands.CLEAR]
 
 
@@ -97,8 +100,16 @@ class MessageSender:
         self._reader.last_used = None
         self._host.notice(commands.NEW_CONVERSATION, "divider")
         self._host.report(tokens=None)
-        if self._host.session.mode == "local":
-            await self._api.post("/tui/select-session", sessionID=self._reader.id)
+        self._jobs.start(self._lead_terminal())
+
+    async def _lead_terminal(self) -> None:
+        """A terminal that is still starting hears nothing, so it is told until it has its box."""
+        is_drawn = False
+        with suppress(AgentsError):
+            while self._host.session.mode == "local" and not is_drawn:
+                is_drawn = shows_draft(self._host.screen.text()) is not None
+                await self._api.post("/tui/select-session", sessionID=self._reader.id)
+                await asyncio.sleep(REPEAT_SECONDS)
 
     async def _deliver(self, call: Coroutine[Any, Any, object]) -> None:
         """Return once the call's message is stored. The call may last as long as the turn."""

@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from ...changes.git import Git, GitError, is_in_git
 from ...errors import AgentsError
 from ...model import Json
-from ...notebook.history import History, Saved
+from ...notebook.history import History, StoredSave
 from ...notebook.history_files import HistoryFile
 from ...offload import in_thread
 from ...paths import runtime_root
@@ -122,7 +122,7 @@ class Overwrites:
             await in_thread(kept.load)
             yield kept
 
-    async def store(self, kept: HistoryFile, saved: Saved | None = None) -> None:
+    async def store(self, kept: HistoryFile, saved: StoredSave | None = None) -> None:
         """A full disk must not keep a notebook from being opened or saved."""
         try:
             await in_thread(kept.store, saved)
