@@ -70,8 +70,9 @@ export const TerminalView = forwardRef<TerminalHandle, TerminalProps>(function V
     let gone = false;
     import('./pane').then(
       ({ Pane }) => {
-        if (gone) return;
-        made = new Pane(node.current!, {
+        // The cleanup below may come a frame after the node has gone.
+        if (gone || !node.current) return;
+        made = new Pane(node.current, {
           mapKeys: keys => latest.current.mapKeys?.(keys) ?? keys,
           openFile: openFile.current,
           onState: setFeed,
