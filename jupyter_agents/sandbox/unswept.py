@@ -122,9 +122,10 @@ def reach_over(data_dir: Path, folder: Path, settings: Sequence[str]) -> str | N
             with suppress(FileNotFoundError), path.open("r+b") as note:
                 if not _can_lock(note.fileno()):
                     return (
-                        f"The agent cannot start now. The sandboxed session {path.stem} can write"
-                        f" {file}, which this agent would run outside the sandbox. Stop that"
-                        " session first, or use a sandboxed session for this work too."
+                        "An agent with no sandbox cannot start while a sandboxed one runs in"
+                        f" {survey.project}. Stop that one, which has a shield in the list, or use"
+                        f" a sandbox for this work too. Session {path.stem} can write {file},"
+                        " which this agent would run outside the sandbox."
                     )
     return None
 

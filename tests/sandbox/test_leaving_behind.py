@@ -247,3 +247,4 @@ def test_an_agent_with_no_sandbox_is_refused_where_its_settings_can_be_written(
     with sandboxed(tmp_path, tmp_path / "project", ".codex"):
         said = reach_over(tmp_path, tmp_path / folder, settings)
     assert ("noted can write" in (said or "")) == is_refused
+    assert (f"runs in {tmp_path / 'project'}. " in (said or "")) == is_refused
