@@ -168,8 +168,13 @@ async def test_a_save_that_a_closed_notebook_has_lost_is_offered_once(person):
     await expect(person.cells.first).to_have_attribute("data-agent-mark", "replaced")
     assert {*server.sandbox.work.glob("*.ipynb")} == files
     await person.lab.photograph("overwritten-notice")
-    await notice.get_by_role("button", name="Open That Save").click()
+    # Each of the two servers tries one of the two ways.
+    if await person.ask("panel.model.collaborative"):
+        await person.lab.run(COMMAND)
+    else:
+        await notice.get_by_role("button", name="Open That Save").click()
     await person.sees("rate = 1\nmine = 2", "b")
+    await expect(notice).to_have_count(0)
     await kernel_is_idle(page)
     assert notebook.sources() == ["rate = 1", "b"]
     copy = Notebook(server.sandbox, a="")

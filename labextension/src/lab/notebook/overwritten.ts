@@ -88,7 +88,11 @@ export class OverwrittenSaves {
     const items = saves.map(({ time }, place) => `${place + 1}. Saved ${when(time)}`);
     const question = { title: 'Open Overwritten Save', items, okLabel: 'Open a Copy' };
     const chosen = items.length > 1 ? (await InputDialog.getItem(question)).value : items[0];
-    if (chosen) this.tell({ type: 'recover', path, save: saves[items.indexOf(chosen)]!.id });
+    if (!chosen) return;
+    const save = saves[items.indexOf(chosen)]!.id;
+    // Its button would only make a second copy.
+    if (this.notices.get(path)?.save === save) this.dismiss(path);
+    this.tell({ type: 'recover', path, save });
   }
 }
 
