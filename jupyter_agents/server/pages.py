@@ -57,7 +57,11 @@ class PageHandler(_StrictHandler):
             return self.redirect(url_concat(self.request.uri or "", {"asked": "hub"}))
         self.xsrf_token  # noqa: B018 - reading it sets the cookie that the page sends back
         self.set_header("Referrer-Policy", "same-origin")
-        told = {"visitor": visitor_of(self), "watch": hand_over(self)}
+        told = {
+            "visitor": visitor_of(self),
+            "watch": hand_over(self),
+            "has_logout": self.identity_provider.logout_available,
+        }
         visitor = html.escape(to_json(told).decode())
         self.write(shell.decode().replace('data-visitor=""', f'data-visitor="{visitor}"'))
 

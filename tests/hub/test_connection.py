@@ -227,6 +227,16 @@ async def test_a_logout_while_the_page_is_closed_locks_what_was_kept(site, page,
     assert "Plots" not in await page.content()
 
 
+async def test_the_list_says_who_is_logged_in_and_logs_them_out(site, page):
+    await page.goto(site.page_of("ada"))
+    await expect(page.get_by_text("Logged in as ada.")).to_be_visible()
+    await page.get_by_role("link", name="Log out").tap()
+    await expect(page.get_by_label("Username")).to_be_visible()
+    site.wire.cut()
+    await page.goto(site.page_of("ada"))
+    await expect(page.get_by_text(LOCKED)).to_be_visible()
+
+
 async def test_a_login_with_no_logout_locks_what_was_kept_and_ends_the_first(site, page):
     """The hub's own login has lapsed, and Ada's login to her server has not."""
     address = page.url

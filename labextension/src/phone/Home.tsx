@@ -11,10 +11,11 @@ import { useStore } from '../views/useStore';
 import { waitingSessions } from './alerts';
 import { lastListOf } from './lastList';
 import { subscription } from './push';
-import { go } from './route';
+import { go, SERVER } from './route';
 import { Screen, useTrouble } from './Screen';
 import { useUnread } from './unread';
 import { Unsent } from './Unsent';
+import { whoCanLogOut } from './visitor';
 
 const showNotifications = () => go({ view: 'notifications' });
 
@@ -40,6 +41,7 @@ export function Home({ store }: { store: Store }): JSX.Element {
         <Unsent store={store} all={stale} />
         {stale && <Age store={store} />}
         <SessionList store={store} isUnread={isUnread} onOpen={({ id }) => go({ session: id })} />
+        {!stale && <LogOut />}
       </div>
       {!stale && <Invitation store={store} />}
       <div className="ja-footer">
@@ -59,6 +61,18 @@ function ToInbox({ store }: { store: Store }): JSX.Element | null {
       <b>{count}</b> <span>{count === 1 ? 'session needs you' : 'sessions need you'}</span>
       <Icon name="chevron" />
     </button>
+  );
+}
+
+/** An app on the Home Screen has no address bar, and so no other way to the hub's own link. */
+function LogOut(): JSX.Element | null {
+  const name = whoCanLogOut();
+  if (!name) return null;
+  return (
+    <p className="ja-footnote ja-login">
+      Logged in as {name}.{' '}
+      <a href={`${SERVER.baseUrl}logout`}>Log out</a>
+    </p>
   );
 }
 

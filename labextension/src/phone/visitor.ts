@@ -15,6 +15,12 @@ const told = document.body.dataset.visitor;
 
 export const openedOffline = !told;
 
+/** The name of the person, if the login knows several and can be ended. */
+export function whoCanLogOut(): string {
+  const { visitor, has_logout } = JSON.parse(told || '{}');
+  return has_logout ? visitor.name : '';
+}
+
 const cookie = (name: string) => RegExp(`(?:^|; )${name}=([^;]*)`).exec(document.cookie)?.[1] ?? '';
 const isUnchanged = ([name, value]: [string, string]) => cookie(name) === value;
 
