@@ -93,6 +93,7 @@ def install_gemini(sandbox):
         "security": {"auth": {"selectedType": "gemini-api-key"}},
     }
     env = {"GEMINI_API_KEY": DUMMY_KEY, "GOOGLE_GEMINI_BASE_URL": model.url}
+    # Or each start compiles the whole program again.
     env["NODE_COMPILE_CACHE"] = str(PROGRAMS.parent / ".cache")
     _install(sandbox, "gemini", json.dumps(settings), **env)
     trusted = json.dumps({str(sandbox.work): "TRUST_FOLDER"})
