@@ -14,7 +14,7 @@ import pytest
 
 from jupyter_agents.model import Answer, Start
 from tests.support.agents import settings_of
-from tests.support.waiting import screen_shows, session_has, until
+from tests.support.waiting import PATIENCE, screen_shows, session_has, until
 
 PASTE_SECONDS = 0.6
 OFFICE = [sys.executable, str(Path(__file__).with_name("mcp_stamp.py"))]
@@ -124,22 +124,17 @@ class Person:
     async def types(self, text):
         await self.sees(status="idle", mode="local")
         await self.on_screen(self.kind.prompt)
+        paste = b"\x1b[200~%s\x1b[201~" % text.encode()
+        await self.press(paste)
         if self.kind.name == "gemini":
-            await self.keys_arrive()
-        await self.press(b"\x1b[200~%s\x1b[201~" % text.encode())
+            # Just after a resume, its prompt has been seen to stay empty.
+            try:
+                async with asyncio.timeout(PATIENCE / 4):
+                    await self.on_screen(text)
+            except TimeoutError:
+                await self.press(paste)
         await self.on_screen(text)
         await self.submits()
-
-    async def keys_arrive(self):
-        """Gemini draws its prompt a while before it stops dropping what is typed there."""
-
-        async def after_a_key():
-            await self.press("§".encode())
-            return (await self.client.screen(self.id)).text
-
-        await until(after_a_key, lambda shown: "§" in shown)
-        await self.press(b"\x15")
-        await self.on_screen(self.kind.prompt)
 
     async def submits(self):
         """Agents take an Enter that closely follows a paste for part of it."""

@@ -21,7 +21,4 @@ def pytest_collection_modifyitems(config, items):
     files = Counter()
     for item in items:
         files[item.path] += sum(SECONDS.get(name, 0) for name in item.fixturenames)
-    # These files share servers and loaded Labs, which end when a worker goes on to another folder.
-    items.sort(
-        key=lambda item: (item.path.parent.name != "documents", -files[item.path], item.path)
-    )
+    items.sort(key=lambda item: (-files[item.path], item.path))
