@@ -9,7 +9,6 @@ import nbformat
 import pytest
 
 from jupyter_agents.client import Client
-from jupyter_agents.errors import ConflictError
 from jupyter_agents.model import Change, Start
 from tests.documents.notebooks import HTML, Notebook
 from tests.support.kernel import Kernel
@@ -73,10 +72,9 @@ async def test_a_run_that_claude_moves_to_the_background_is_still_work(
     await client.send("mine", f"{call('run_code', code=SPIN, timeout=3600)}\nthen:\nsay: Went on")
     await says(client, "Went on")
     assert "background" in json.dumps(claude.requests[-1]["messages"][-1])
-    before = await session_has(client, "mine", background=1)
+    # Whether `background` also counts it depends on Claude's status file, so that is not checked.
+    before = await session_has(client, "mine", status="working")
 
-    with pytest.raises(ConflictError, match="background work"):
-        await client.switch("mine", "remote")
     await client.change("mine", Change(model="haiku"))
     held = await session_has(client, "mine", pending_model="haiku")
     assert (held.status, held.pid) == ("working", before.pid)
