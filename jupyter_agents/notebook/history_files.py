@@ -44,7 +44,7 @@ class HistoryFile:
     def load(self) -> History:
         """Give the history. It goes on from memory if the file is gone or of no use."""
         with suppress(AgentsError, OSError, msgspec.DecodeError, KeyError, StopIteration):
-            if (stamp := _stamp(self._path)) and stamp != self._stamp:
+            if (stamp := stamp_of(self._path)) and stamp != self._stamp:
                 make_runtime_root(self._root)
                 self._stamp, self._limit = stamp, 0
                 records = _records(self._path.read_bytes())
@@ -68,7 +68,7 @@ class HistoryFile:
             make_runtime_root(self._root)
             if not (saved and self._append(_record(saved))):
                 self._write(_record(self.history.state()))
-            self._stamp = _stamp(self._path)
+            self._stamp = stamp_of(self._path)
             _sweep(self._path.parent)
         except OSError:
             # What is in the file would pass for the last save.
@@ -77,7 +77,7 @@ class HistoryFile:
             raise
 
     def _append(self, record: bytes) -> bool:
-        stamp = _stamp(self._path)
+        stamp = stamp_of(self._path)
         if not stamp or stamp != self._stamp or stamp[0] + len(record) > self._limit:
             return False
         with open(self._path, "ab", opener=open_private) as file:
@@ -95,7 +95,7 @@ class HistoryFile:
         self._limit = 2 * len(record) + _SLACK
 
 
-def _stamp(path: Path) -> tuple[int, int, int] | None:
+def stamp_of(path: Path) -> tuple[int, int, int] | None:
     with suppress(FileNotFoundError):
         found = path.stat()
         return found.st_size, found.st_ino, found.st_mtime_ns

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from jupyter_core.utils import ensure_async
 
+from ...notebook.history_files import stamp_of
 from ...notebook.origins import MAX_SECONDS
 from ...offload import in_thread
 
@@ -67,6 +68,5 @@ def _stamps(files: list[str]) -> dict[str, _Stamp]:
 
 def _stamp(file: str) -> _Stamp:
     with suppress(OSError):
-        found = Path(file).stat()
-        return found.st_ino, found.st_size, found.st_mtime_ns
+        return stamp_of(Path(file))
     return None
