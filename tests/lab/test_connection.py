@@ -120,8 +120,9 @@ async def test_a_terminal_that_loads_slowly_takes_no_keys_from_elsewhere(lab):
     pane = await lab.open(Probe(lab.server).id)
     await expect(pane.node).to_be_visible()
     await expect(lab.page.locator(".ja-lab-panel:focus-within")).to_be_visible()
-    await lab.run("apputils:activate-command-palette")
-    await expect(field := lab.page.locator(".lm-CommandPalette-input:visible")).to_be_focused()
+    # The palette would not do: any command closes it, and Lab runs one a while after it has loaded.
+    await (field := lab.sidebar.get_by_label("Filter the sessions")).click()
+    await expect(field).to_be_focused()
     arrives.set()
     await pane.is_in("live")
     await expect(field).to_be_focused()
