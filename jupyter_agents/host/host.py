@@ -125,7 +125,7 @@ class Host:
             set_title=state.take_agents_title,
             wake=schedule.wake_agent,
             put=chat.put,
-            on_change=lambda: state.note_tools(tools.status, tools.left_running),
+            on_change=lambda: state.note_tools(tools.status, tools.running, tools.left_running),
             ask=chat.ask if launch.sandbox or launch.profile.wrap else None,
             hidden=launch.profile.sandbox_hide,
             far_end=launch.far_end,

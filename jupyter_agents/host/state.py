@@ -70,7 +70,10 @@ class State:
         self._ending: Session | None = None
         self._active = 0.0
         self._agent_status = record.session.status
+        self._agent_background = record.session.background
         self._tools_status: Status = "idle"
+        # The tools' calls that are in progress, and how many of them have outlasted their turn.
+        self._calls = self._late_calls = 0
 
     @property
     def session(self) -> Session:
@@ -80,6 +83,11 @@ class State:
         self._agent_status = fields.get("status", self._agent_status)
         tools_decide = self._agent_status == "idle" or self._tools_status == "waiting"
         fields["status"] = self._tools_status if tools_decide else self._agent_status
+        self._agent_background = fields.get("background", self._agent_background)
+        is_idle = self._agent_status == "idle"
+        self._late_calls = self._calls if is_idle else min(self._late_calls, self._calls)
+        # An agent may count such a call too, but Claude Code does so only at times.
+        fields["background"] = max(self._agent_background, self._late_calls)
         session = replace(self.session, **fields)
         if session == self.session:
             return
@@ -99,9 +107,9 @@ class State:
             self.update(title=title[:MAX_TITLE_LENGTH])
         return self.session.title
 
-    def note_tools(self, status: Status, left_running: int) -> None:
+    def note_tools(self, status: Status, calls: int, left_running: int) -> None:
         """A run in the kernel is work, even when the agent has ended its turn."""
-        self._tools_status = status
+        self._tools_status, self._calls = status, calls
         self.update(left_running=left_running)
 
     def spend(self, when: str | None = None, **amounts: float | None) -> None:

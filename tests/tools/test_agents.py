@@ -9,6 +9,7 @@ import nbformat
 import pytest
 
 from jupyter_agents.client import Client
+from jupyter_agents.errors import ConflictError
 from jupyter_agents.model import Change, Start
 from tests.documents.notebooks import HTML, Notebook
 from tests.support.kernel import Kernel
@@ -72,9 +73,11 @@ async def test_a_run_that_claude_moves_to_the_background_is_still_work(
     await client.send("mine", f"{call('run_code', code=SPIN, timeout=3600)}\nthen:\nsay: Went on")
     await says(client, "Went on")
     assert "background" in json.dumps(claude.requests[-1]["messages"][-1])
-    # Whether `background` also counts it depends on Claude's status file, so that is not checked.
-    before = await session_has(client, "mine", status="working")
+    # Claude Code lists it as a task for a moment, and then calls itself idle.
+    before = await session_has(client, "mine", status="working", background=1, tasks=[])
 
+    with pytest.raises(ConflictError, match="background work"):
+        await client.switch("mine", "remote")
     await client.change("mine", Change(model="haiku"))
     held = await session_has(client, "mine", pending_model="haiku")
     assert (held.status, held.pid) == ("working", before.pid)
