@@ -29,12 +29,19 @@ def turn():
     return {"stopReason": "max_tokens"}
 
 
+def deaf_turn():
+    """It misses the first cancel, as OpenCode does now and then."""
+    assert [json.loads(input())["method"] for _ in range(2)] == ["session/cancel"] * 2
+    return {"stopReason": "cancelled"}
+
+
 for line in sys.stdin:
     call = json.loads(line)
     results = {"initialize": {"protocolVersion": 1}, "session/new": {"sessionId": "odd"}}
     if call["method"] == "session/prompt":
-        send(id=call["id"], result=turn())
+        is_deaf = call["params"]["prompt"][0]["text"] == "Be deaf"
+        send(id=call["id"], result=deaf_turn() if is_deaf else turn())
     elif call["method"] in results:
         send(id=call["id"], result=results[call["method"]])
-    else:
+    elif "id" in call:
         send(id=call["id"], error={"code": -32601, "message": "Method not found"})

@@ -45,6 +45,10 @@ async def test_what_we_do_not_know_is_counted_or_refused(person):
     assert denial["result"] == {"outcome": {"outcome": "cancelled"}}
     await person.reads("_vendor/may_i", "notice")
     assert (await person.items("tool"))[0].view.todos[0].text == "Plot"
+    await person.send("Be deaf")
+    await person.is_heard()
+    await person.client.interrupt(person.id)
+    await person.sees(status="idle", reason=None)
     await person.client.stop(person.id)
     records = b"".join(path.read_bytes() for path in person.sandbox.data.rglob("*.json"))
     assert b'"skipped":{"_vendor/news":1,"hologram":1,"session/update":1}' in records

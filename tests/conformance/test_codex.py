@@ -204,3 +204,15 @@ async def test_a_command_that_outlives_its_turn_is_a_task(person):
     await person.sees(tasks=[], background=0)
     await until(lambda: person.sandbox.running("600"), lambda left: not left)
     assert [tool.state for tool in await person.items("tool")] == ["failed"]
+
+
+async def test_a_stop_that_comes_as_a_turn_starts_is_not_lost(person):
+    """Codex refuses it for a few milliseconds, which about one try in three falls within."""
+    await person.start(mode="remote")
+    await person.chats("first")
+    for _ in range(10):
+        await person.send("hold: never")
+        while await person.client.messages(person.id):
+            pass  # `is_heard` would look too seldom.
+        await person.client.interrupt(person.id)
+        await person.sees(status="idle")

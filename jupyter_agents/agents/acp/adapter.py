@@ -28,6 +28,7 @@ from .updates import Updates, turns_of
 
 # How long we wait for what an agent tells only a moment after it is needed.
 LATE_SECONDS = 3
+CANCEL_AGAIN_SECONDS = 1
 _MOVING = "The agent restarts in its new folder first."
 _EARLY_ENDS = {
     "max_tokens": "The reply reached the model's limit on length.",
@@ -196,10 +197,10 @@ class AcpAdapter(Adapter):
 
     async def interrupt(self) -> None:
         if self._connection and self._turn:
-            self._cancelled = True
-            about = {"sessionId": self.host.session.conversation_id}
-            await self._connection.send(method="session/cancel", params=about)
-            self.reporter.withdraw_all()
+            if not self._cancelled:
+                self._cancelled = True
+                self.jobs.start(self._keep_cancelling(self._turn))
+            await self._cancel()
 
     async def configure(self, model: str | None, permission_mode: str | None) -> None:
         if self._connection is None:
@@ -294,6 +295,23 @@ class AcpAdapter(Adapter):
             self._begin_turn("\n\n".join(remarks), [])
         else:
             self.reporter.end_turn(problem)
+
+    async def _cancel(self) -> None:
+        assert self._connection
+        about = {"sessionId": self.host.session.conversation_id}
+        await self._connection.send(method="session/cancel", params=about)
+        self.reporter.withdraw_all()
+
+    async def _keep_cancelling(self, turn: Updates) -> None:
+        """A cancel gets no answer, and may be lost.
+
+        OpenCode passes it on to its own server, which ignores it if the turn has yet to begin, and
+        never gets it if it is just closing that connection.
+        """
+        await asyncio.sleep(CANCEL_AGAIN_SECONDS)
+        while turn is self._turn:
+            await self._cancel()
+            await asyncio.sleep(CANCEL_AGAIN_SECONDS)
 
     def _hear(self, message: Json) -> None:
         method, params = str(message["method"]), message.get("params") or {}

@@ -49,6 +49,7 @@ class Thread:
         self._memory = memory
         self._ask = ask
         self._subscribed = False
+        self._stop_is_due = False
         self._meter = usage.ThreadMeter(host)
         # Messages that have joined the turn, and that the model has not come to yet.
         self._unread: dict[str, Item] = {}
@@ -102,10 +103,16 @@ class Thread:
     async def interrupt(self) -> None:
         self._reporter.clear(OPEN_QUESTION)
         await self.background.stop_subagents()
-        if self.turn:
-            with suppress(RefusedError):  # It has just ended.
-                await self._rpc.call("turn/interrupt", threadId=self.id, turnId=self.turn)
+        self._stop_is_due = self._reporter.working
+        await self._stop_turn()
         self._reporter.report()
+
+    async def _stop_turn(self) -> None:
+        """Codex refuses if the turn has just ended, and also until it has told of its start."""
+        if self.turn:
+            with suppress(RefusedError):
+                await self._rpc.call("turn/interrupt", threadId=self.id, turnId=self.turn)
+                self._stop_is_due = False
 
     async def leave(self) -> None:
         """Stop listening to the thread, which the server then unloads."""
@@ -115,6 +122,7 @@ class Thread:
 
     def forget(self) -> None:
         self.id, self.turn, self.is_closed, self._subscribed = None, None, False, False
+        self._stop_is_due = False
 
     async def hear(self, method: str, params: Json) -> None:
         await self._follow_the_terminal(method, params)
@@ -126,6 +134,8 @@ class Thread:
         match method:
             case "turn/started":
                 self._begin(params["turn"]["id"])
+                if self._stop_is_due:
+                    await self._stop_turn()
             case "turn/completed":
                 with suppress(RefusedError):
                     await self.background.adopt_commands(self.id)
@@ -312,7 +322,7 @@ class Thread:
 
     def _end(self, turn: Json) -> None:
         if self.turn in (turn["id"], None):
-            self.turn, self.is_closed = None, False
+            self.turn, self.is_closed, self._stop_is_due = None, False, False
             while self._unread:
                 self._reporter.put(replace(self._unread.popitem()[1], mark="unread"))
             self._reporter.end_turn((turn.get("error") or {}).get("message"))
