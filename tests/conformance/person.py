@@ -14,7 +14,7 @@ import pytest
 
 from jupyter_agents.model import Answer, Start
 from tests.support.agents import settings_of
-from tests.support.waiting import PATIENCE, screen_shows, session_has, until
+from tests.support.waiting import screen_shows, session_has, until
 
 PASTE_SECONDS = 0.6
 OFFICE = [sys.executable, str(Path(__file__).with_name("mcp_stamp.py"))]
@@ -124,15 +124,7 @@ class Person:
     async def types(self, text):
         await self.sees(status="idle", mode="local")
         await self.on_screen(self.kind.prompt)
-        paste = b"\x1b[200~%s\x1b[201~" % text.encode()
-        await self.press(paste)
-        if self.kind.name == "gemini":
-            # Just after a resume, its prompt has been seen to stay empty.
-            try:
-                async with asyncio.timeout(PATIENCE / 4):
-                    await self.on_screen(text)
-            except TimeoutError:
-                await self.press(paste)
+        await self.press(b"\x1b[200~%s\x1b[201~" % text.encode())
         await self.on_screen(text)
         await self.submits()
 

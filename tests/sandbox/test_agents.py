@@ -68,6 +68,8 @@ async def test_it_is_walled_in_each_mode_and_asks_once_for_the_kernel(
         await runs_code(person, kind.fixture)
     if kind is not ANY_ACP:
         await person.switch("local")
+        if kind is GEMINI:  # It drops keys until its resume is done, so it is not idle before that.
+            assert "\n✦ Result:" in (await person.client.screen(person.id, scrollback=True)).text
         await person.client.choices(person.id)
         replies = len(await person.texts("assistant"))
         await person.types(probe(kind, "local"))

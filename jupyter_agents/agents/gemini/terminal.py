@@ -17,6 +17,8 @@ from . import logs
 LOOK_SECONDS = 0.25
 # It takes an Enter that closely follows a paste for a part of it.
 PASTE_SECONDS = 0.6
+# A resume that has drawn no history by now, such as one that failed, will not draw any.
+RESUME_SECONDS = 20
 _BRACKETED_PASTE = 2004
 _IN_TERMINAL = "Gemini CLI asks something in its terminal."
 _READY, _ASKING, _WORKING = "◇", "✋", ("✦", "⏲")
@@ -97,24 +99,30 @@ class TerminalFollower:
 
     async def watch(self) -> None:
         """Ready counts once it has lasted a while, for it shows between a turn's steps too."""
-        was_ready = False
+        was_ready, ready_since = False, time.monotonic()
         while True:
             looked = time.monotonic()
+            if not was_ready or self._shows_dialog():
+                ready_since = looked
+            # It shows its box and says Ready before a resume, during which it drops every key.
+            resumes = self.awaits_history and looked < ready_since + RESUME_SECONDS
             self._drew.clear()
             await asyncio.sleep(LOOK_SECONDS)
             await self.drain()
             shown = self._host.screen.text()
             if self._reporter.working and (retrying := _RETRYING.search(shown)):
                 self._reporter.retry(retrying[1])
-            is_typing = self._type_prompt(shown)
+            is_starting = (resumes and not self._reporter.working) or self._type_prompt(shown)
             is_ready = self._host.screen.title.startswith(_READY) and self._busy_at < looked
             if is_ready and was_ready:
                 self._read_mode()
                 if self._shows_dialog() and not self._reporter.working:
                     self._reporter.block(_IN_TERMINAL)
-                elif self._host.session.status != "idle" and not is_typing:
+                elif self._host.session.status != "idle" and not is_starting:
                     await self._end_turn()
-                if self._host.session.status == "idle" and not (is_typing or self._shows_dialog()):
+                if self._host.session.status == "idle" and not (
+                    is_starting or self._shows_dialog()
+                ):
                     await self._drew.wait()
             was_ready = is_ready
 
