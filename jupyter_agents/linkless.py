@@ -38,22 +38,6 @@ def read(path: Path) -> bytes:
         return file.read()
 
 
-def write_private(path: Path, data: bytes) -> None:
-    """Replace a file whole, or not at all, by one that only we can read."""
-    draft, flags = f".draft-{os.urandom(4).hex()}", os.O_WRONLY | os.O_CREAT | os.O_EXCL
-    with folder(path.parent) as parent:
-        try:
-            with os.fdopen(os.open(draft, flags, 0o600, dir_fd=parent), "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(draft, path.name, src_dir_fd=parent, dst_dir_fd=parent)
-        except OSError:
-            with suppress(FileNotFoundError):
-                os.unlink(draft, dir_fd=parent)
-            raise
-
-
 def unlink(path: Path) -> None:
     with suppress(FileNotFoundError), folder(path.parent) as parent:
         os.unlink(path.name, dir_fd=parent)

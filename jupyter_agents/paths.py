@@ -2,8 +2,8 @@
 
 import os
 import stat
-import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -54,17 +54,19 @@ def open_private(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_CREAT, 0o600)
 
 
-def write_private(path: Path, data: bytes) -> None:
+def write_private(path: Path, data: bytes, dir_fd: int | None = None) -> None:
     """Replace a file whole, or not at all."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    draft, flags = path.with_name(f".draft-{os.urandom(6).hex()}"), os.O_CREAT | os.O_EXCL
+    descriptor = os.open(draft, flags | os.O_WRONLY, 0o600, dir_fd=dir_fd)
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        Path(draft).replace(path)
+        os.replace(draft, path, src_dir_fd=dir_fd, dst_dir_fd=dir_fd)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(draft, dir_fd=dir_fd)
 
 
 def inside(folder: Path, name: str) -> Path:

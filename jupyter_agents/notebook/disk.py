@@ -18,10 +18,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-import msgspec
-
 from .. import linkless
 from ..errors import ConflictError
+from ..paths import write_private
+from . import tangles
 
 # How long to wait for other programs to close the file. A pager may keep it open for good.
 CLOSE_SECONDS = 2
@@ -29,6 +29,8 @@ CLOSE_SECONDS = 2
 FILL_SECONDS = 10
 # How long to go on trying a change that other programs' writes keep overtaking.
 RETRY_SECONDS = 20
+# A program whose write has met ours is taken to have finished after a pause of this length.
+PAUSE_SECONDS = 0.2
 
 Opener = Callable[[str, int], int] | None
 # It says whether a program waits to write the file.
@@ -66,30 +68,70 @@ def replace(path: Path, old: bytes, new: bytes, backup: Path, opener: Opener = N
         if not _holds(file, old):
             raise OvertakenError(path)
         if has_backup := os.access(backup.parent, os.W_OK):
-            linkless.write_private(backup, old)
+            _write_aside(backup, old)
         try:
             if is_ours := bool(writer_waits) or _holds(file, old):
-                _overwrite(file, new)
+                _overwrite(file, new, may_shrink=len(new) < len(old))
         except OSError:
             _overwrite(file, old)
             linkless.unlink(backup)
             raise
         if has_backup:
             linkless.unlink(backup)
-        is_ours = is_ours and (not writer_waits() if writer_waits else _holds(file, new))
+        if is_ours and writer_waits:
+            is_ours = not writer_waits()
+        elif is_ours and not _holds(file, new):
+            is_ours = _untangle(backup.with_name(path.name), file, new)
         if not is_ours or not os.path.samestat(os.fstat(file.fileno()), path.stat()):
             raise OvertakenError(path)
 
 
+def has_leases(path: Path) -> bool:
+    """The path is resolved."""
+
+    def opener(name: str, flags: int) -> int:
+        return linkless.opener(name, flags | os.O_NONBLOCK)
+
+    with _alone(path, "rb", opener) as (_, lease):
+        return bool(lease)
+
+
+def keep_remains(path: Path, data: bytes) -> None:
+    """Keep what is left of another program's write to a resolved path. The ending is Jupyter's."""
+    with suppress(OSError):
+        _write_aside(path.with_name(f"{path.name}.invalid"), data)
+
+
+def _write_aside(path: Path, data: bytes) -> None:
+    with linkless.folder(path.parent) as parent:
+        write_private(Path(path.name), data, parent)
+
+
+def _untangle(path: Path, file: IO[bytes], ours: bytes) -> bool:
+    """Another write has come during ours or just after. Leave one of them, and say if ours."""
+    deadline, data = time.monotonic() + FILL_SECONDS, b""
+    while path.suffix == ".ipynb" and time.monotonic() < deadline:
+        _lock(file)
+        file.seek(0)
+        before, data = data, file.read()
+        if tangles.is_garbled(data):
+            if theirs := tangles.theirs_in(data, ours):
+                _overwrite(file, theirs)
+                break
+            if not tangles.may_be_mixed(data, ours):
+                break
+            if data == before:
+                keep_remains(path, data)
+                _overwrite(file, ours)
+                return True
+        elif not tangles.is_cut_short(data):
+            return data == ours
+        time.sleep(PAUSE_SECONDS)
+    return False
+
+
 def _looks_whole(path: Path, data: bytes) -> bool:
-    if path.suffix != ".ipynb":
-        return bool(data)
-    try:
-        msgspec.json.decode(data, type=msgspec.Raw)
-    except msgspec.DecodeError as error:
-        # JSON that is wrong in another way, such as with git's conflict markers, will stay so.
-        return "truncated" not in str(error)
-    return True
+    return not tangles.is_cut_short(data) if path.suffix == ".ipynb" else bool(data)
 
 
 def _holds(file: IO[bytes], data: bytes) -> bool:
@@ -99,6 +141,7 @@ def _holds(file: IO[bytes], data: bytes) -> bool:
     if file.read() != data:
         return False
     # Reading a large file takes long enough for a write to begin.
+    _lock(file)
     after = os.fstat(file.fileno())
     return (before.st_mtime_ns, len(data)) == (after.st_mtime_ns, after.st_size)
 
@@ -111,12 +154,16 @@ def _lock(file: IO[Any]) -> None:
         fcntl.flock(file, fcntl.LOCK_EX if file.writable() else fcntl.LOCK_SH)
 
 
-def _overwrite(file: IO[bytes], data: bytes) -> None:
-    file.seek(0)
-    rest = memoryview(data)
-    while rest:
-        rest = rest[file.write(rest) :]
-    file.truncate()
+def _overwrite(file: IO[bytes], data: bytes, may_shrink: bool = True) -> None:
+    """Each call gives another program a chance to come between, so there are as few as can be.
+
+    The file is cut first. Afterwards, that could take the end off a write that has come since.
+    """
+    if may_shrink:
+        os.ftruncate(file.fileno(), len(data))
+    done = 0
+    while done < len(data):
+        done += os.pwrite(file.fileno(), memoryview(data)[done:], done)
     os.fsync(file.fileno())
 
 

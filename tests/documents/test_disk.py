@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -29,8 +30,8 @@ def replace(file):
 
 def after_the_check(monkeypatch, action):
     """The backup is made between the check and the write."""
-    write = disk.linkless.write_private
-    monkeypatch.setattr(disk.linkless, "write_private", lambda *args: (action(), write(*args)))
+    write = disk.write_private
+    monkeypatch.setattr(disk, "write_private", lambda *args: (action(), write(*args)))
 
 
 def test_a_write_before_the_check_stands(file):
@@ -107,13 +108,6 @@ def test_with_no_lease_a_write_after_the_check_stands(file, monkeypatch, no_leas
     assert file.read_text() == "theirs" and [*file.parent.iterdir()] == [file]
 
 
-def test_with_no_lease_a_write_over_ours_is_noticed(file, monkeypatch, no_leases):
-    overwrite = disk._overwrite
-    monkeypatch.setattr(disk, "_overwrite", lambda *to: (overwrite(*to), file.write_text("theirs")))
-    with pytest.raises(disk.OvertakenError):
-        replace(file)
-
-
 def test_with_no_lease_a_read_waits_for_the_rest(file, monkeypatch, no_leases):
     parts = ['{"cells": [{}', "]}"]
     monkeypatch.setattr(disk, "FILL_SECONDS", 3600)
@@ -131,3 +125,49 @@ def test_with_no_lease_a_file_that_stays_broken_is_read(file, monkeypatch, no_le
     file.write_text(text)
     os.utime(file, (0, file.stat().st_mtime - age))
     assert disk.read_whole(file) == text.encode()
+
+
+OURS = b'{\n "cells": [%b]\n}\n' % b", ".join([b'"ours"'] * 5)
+SHORT, LONG = (b'{\n "cells": [%b]\n}\n' % b", ".join([b'"theirs"'] * n) for n in (1, 9))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "left"),
+    [(b"", SHORT, SHORT), (b"", LONG, LONG), (LONG, b"", OURS), (LONG[:22], LONG[22:], OURS)],
+    ids=["shorter after", "longer after", "before", "around"],
+)
+def test_with_no_lease_two_writes_at_once_leave_a_whole_notebook(
+    file, monkeypatch, no_leases, before, after, left
+):
+    """The other program empties the file after our last check, and writes around our write."""
+
+    def write(*to):
+        monkeypatch.setattr(os, "pwrite", pwrite)
+        with file.open("wb", buffering=0) as other:
+            other.write(before)
+            done = pwrite(*to)
+            other.write(after)
+        return done
+
+    pwrite = os.pwrite
+    monkeypatch.setattr(os, "pwrite", write)
+    monkeypatch.setattr(disk, "PAUSE_SECONDS", 0)
+    with nullcontext() if left == OURS else pytest.raises(disk.OvertakenError):
+        disk.replace(file, b"old", OURS, file.with_suffix(".backup"))
+    assert file.read_bytes() == left
+    remains = [path.read_bytes()[-20:] for path in file.parent.glob("*.invalid")]
+    assert remains == [LONG[-20:]] * (left == OURS)
+
+
+@pytest.mark.parametrize(
+    "theirs", [b'{\n "cells": [NaN]}', b'{\n "cells": [\n<<<<<<< HEAD', b"{", b"text"]
+)
+def test_with_no_lease_a_write_that_follows_ours_is_left_alone(
+    file, monkeypatch, no_leases, theirs
+):
+    monkeypatch.setattr(disk.linkless, "unlink", lambda _: file.write_bytes(theirs))
+    monkeypatch.setattr(disk, "FILL_SECONDS", 0.05)
+    monkeypatch.setattr(disk, "PAUSE_SECONDS", 0)
+    with pytest.raises(disk.OvertakenError):
+        disk.replace(file, b"old", OURS, file.with_suffix(".backup"))
+    assert file.read_bytes() == theirs
