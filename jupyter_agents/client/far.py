@@ -79,7 +79,9 @@ class FarSession(Handle):
     @handlers.on(UndoTurn)
     async def _undo(self, call: UndoTurn) -> Undo:
         bound = (await self.call(calls.Get())).notebook
-        return await near.undo(call, self._route, bound, self.caller.runtime_root)
+        return await near.undo(
+            call, self._route, bound, self.caller.runtime_root, self.caller.data_dir
+        )
 
     @handlers.on(calls.ReadLosses)
     async def _read_losses(self, call: calls.ReadLosses) -> Losses:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..errors import InvalidError
 from . import origins, versions
@@ -71,9 +72,9 @@ class History:
         self._save = state.save
         self.overwritten = state.overwritten
 
-    def state(self) -> StoredHistory:
-        steps = [*versions.steps_of(self._versions)]
-        return StoredHistory(steps, self._parts, dict(self._added), self._save, self.overwritten)
+    def state(self, max_bytes: int) -> StoredHistory:
+        steps, parts = [*versions.steps_of(self._versions)], versions.within(self._parts, max_bytes)
+        return StoredHistory(steps, parts, dict(self._added), self._save, self.overwritten)
 
     @property
     def size(self) -> int:
@@ -90,6 +91,10 @@ class History:
         """Give the last version's file, or an overwritten save's."""
         return versions.written((version or self._versions[-1]).notebook(self._parts))
 
+    def last_save(self) -> bytes | None:
+        """Give the last version's file, if that is a save of ours."""
+        return self.content() if self._save and self._save.whole == self._whole else None
+
     def cells_with(self, lines: set[str]) -> list[str]:
         return [name for name, cell in self._cells.items() if lines & {*versions.lines_of(cell)}]
 
@@ -98,9 +103,8 @@ class History:
         with suppress(InvalidError):
             _, version, parts = self._read(data)
             new = {name: part for name, part in parts.items() if name not in self._parts}
-            self.replay(
-                saved := StoredSave(self._whole, VersionChange.between(self._cells, version), new)
-            )
+            saved = StoredSave(self._whole, VersionChange.between(self._cells, version), new)
+            self.replay(replace(saved, parts=parts))
             return saved
         return None
 
@@ -113,14 +117,15 @@ class History:
         self._save = version.copy()
         self._add(version, saved.parts)
 
-    def mend(self, data: bytes) -> Mended | None:
+    def mend(self, data: bytes, mtime: float = 0) -> Mended | None:
         """Give the file with the saves that it lacks, if it was made from an older version."""
         # A file that cannot be merged, or written again, must still open.
         with suppress(InvalidError, AttributeError, TypeError, ValueError):
-            theirs, written, _ = self._read(data)
-            if origin := origins.origin_of(written, self._versions):
-                last = self._versions[-1]
-                return origins.merged(origin, last, last.notebook(self._parts), written, theirs)
+            theirs, written, parts = self._read(data)
+            if origin := origins.origin_of(written, self._versions, mtime):
+                # Our own parts may have been stored without their outputs.
+                mine = (last := self._versions[-1]).notebook(self._parts | parts)
+                return origins.merged(origin, last, mine, written, theirs)
         return None
 
     def dropped(self, data: bytes) -> Dropped | None:

@@ -40,12 +40,12 @@ def list_notebooks(folder: Path, runtime_root: Path) -> list[Listed]:
     return [*found.values()][:MAX_LISTED]
 
 
-def tell_undoing(path: Path, runtime_root: Path) -> None:
+def tell_undoing(path: Path, runtime_root: Path, data_dir: Path) -> None:
     """The stored history is told too, since no server may be running. A script can have one."""
     if path.suffix == ".ipynb":
         for _ in _ask_all(runtime_root, servers.Undoing(str(path.resolve())), type(None)):
             pass
-    if (stored := HistoryFile(runtime_root, path.resolve())).exists():
+    if (stored := HistoryFile(data_dir, path.resolve())).exists():
         stored.load().forget()
         stored.store()
 

@@ -16,7 +16,7 @@ from .merge import SIMILAR, likeness, merge, merge_keys
 from .versions import CellVersion, NotebookVersion
 
 # No program is taken to run for longer than this.
-MAX_SECONDS = 12 * 3600
+MAX_SECONDS = 3 * 24 * 3600
 _UNLIKE, _ABSENT = 10**6, 10**7
 
 
@@ -26,14 +26,18 @@ class Mended(NamedTuple):
     clashes: list[str]
 
 
-def origin_of(written: NotebookVersion, past: Sequence[NotebookVersion]) -> NotebookVersion | None:
+def origin_of(
+    written: NotebookVersion, past: Sequence[NotebookVersion], mtime: float
+) -> NotebookVersion | None:
     """Give the older version that the program read, unless it has put that back on purpose."""
     if not past or any(old.whole == written.whole for old in past):
         return None
     last = past[-1]
     if written.texts == last.texts and not any(c.has_outputs for c in written.cells.values()):
         return None  # The outputs were cleared.
-    recent = [old for old in past if old.ended >= time.time() - MAX_SECONDS]
+    # The write may be found days later. A file from before the last version was moved here since.
+    when = mtime if mtime >= last.ended else time.time()
+    recent = [old for old in past if old.ended >= when - MAX_SECONDS]
     origin = _nearer(written, recent, last)
     return None if not origin or _only_goes_back(written, origin, last) else origin
 

@@ -126,6 +126,16 @@ def written(notebook: Json) -> bytes:
     return write_notebook(import_nbformat().from_dict({**notebook, "cells": cells}))
 
 
+def within(parts: Parts, max_bytes: int) -> Parts:
+    """Take the outputs out of the largest parts, until all fit. They keep their names."""
+    parts, excess = dict(parts), sum(map(len, parts.values())) - max_bytes
+    for name, part in sorted(parts.items(), key=lambda item: -len(item[1])):
+        if excess > 0 and isinstance(cell := json.loads(part), dict) and cell.get("outputs"):
+            parts[name] = msgspec.json.encode(cell | {"outputs": []})
+            excess -= len(part) - len(parts[name])
+    return parts
+
+
 def lines_only_in(cells: dict[str, CellVersion], others: dict[str, CellVersion]) -> Counter[str]:
     """A line that has only moved, or been indented, is in both."""
 

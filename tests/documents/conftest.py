@@ -1,7 +1,6 @@
 import os
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 import pytest_asyncio
@@ -37,13 +36,6 @@ def lab_server(extension=None, *options):
     finally:
         print(server.log[-20_000:])
         sandbox.close()
-
-
-@pytest.fixture
-def runtime():
-    """A runtime folder, whose path must be shorter than `tmp_path` may be."""
-    with TemporaryDirectory(dir="/tmp") as folder:
-        yield Path(folder).resolve()
 
 
 @pytest.fixture(scope="package")

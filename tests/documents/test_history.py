@@ -105,7 +105,7 @@ class Past:
         for step in steps:
             past, data = self.load(), file_of(step)
             if not step.startswith("@"):
-                self.file.store(past.saved(data))
+                self.file.append(past.saved(data))
                 continue
             mended, dropped = past.mend(data), past.dropped(data)
             past.found(data, mended, bool(not mended and dropped and dropped.is_loss))
@@ -119,8 +119,8 @@ class Past:
 
 
 @pytest.fixture(params=["one server", "a restart at each step"])
-def past(request, runtime):
-    return Past(runtime, request.param != "one server")
+def past(request, tmp_path):
+    return Past(tmp_path, request.param != "one server")
 
 
 @pytest.mark.parametrize("name", STALE)

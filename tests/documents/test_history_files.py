@@ -15,19 +15,19 @@ LARGE = "x" * 200_000
 
 
 @pytest.fixture
-def opened(runtime):
+def opened(tmp_path):
     """Each call gives the file as another server has it."""
-    return lambda name="n.ipynb": HistoryFile(runtime, runtime / name)
+    return lambda name="n.ipynb": HistoryFile(tmp_path, tmp_path / name)
 
 
 @pytest.fixture
-def stored(runtime):
-    return lambda: [*runtime.glob(".saves/*")]
+def stored(tmp_path):
+    return lambda: [*tmp_path.glob("saves/*")]
 
 
 def save(file, *texts):
     for text in texts:
-        file.store(file.load().saved(file_of(text)))
+        file.append(file.load().saved(file_of(text)))
 
 
 def last(file):
@@ -70,8 +70,16 @@ def test_the_oldest_history_goes(opened, stored, monkeypatch, limit, value):
 
 def test_a_notebook_that_has_grown_too_large_leaves_no_older_save(opened, stored, monkeypatch):
     monkeypatch.setattr(history_files, "MAX_BYTES", 300_000)
-    save(file := opened(), "a:x", f"a:x>{LARGE}")
-    assert not stored() and last(file) == f"a:x>{LARGE}"
+    save(file := opened(), "a:x", f"a:x>{2 * LARGE}")
+    assert not stored() and last(file) == f"a:x>{2 * LARGE}"
+
+
+def test_a_large_notebook_is_stored_without_its_largest_outputs(opened, stored, monkeypatch):
+    monkeypatch.setattr(history_files, "MAX_OUTPUT_BYTES", 1000)
+    save(opened(), f"a:x>{LARGE} b:y c:z", f"a:x+1>{LARGE} b:y c:z>small")
+    assert stored()[0].stat().st_size < 10_000
+    mended = opened().load().mend(file_of(f"a:x>{LARGE} b:w c:z"))
+    assert text_of(mended.data) == f"a:x+1>{LARGE} b:w c:z>small"
 
 
 def test_two_servers_share_a_history(opened):
@@ -84,9 +92,16 @@ def test_two_servers_share_a_history(opened):
 
 @pytest.mark.parametrize(
     ("damage", "left"),
-    [(lambda data: data[:-5], "a:x"), (lambda data: data[:9], None), (lambda _: b"", None)],
+    [
+        (lambda data: data[:-5], "a:x"),
+        (lambda data: data[:-40] + bytes(40), "a:x"),
+        (lambda data: data.replace(b"\xa4code\xa1y", b"\xa4code\xa1!"), "a:x"),
+        (lambda data: data + bytes(100), "a:y"),
+        (lambda data: data[:9], None),
+        (lambda _: b"", None),
+    ],
 )
-def test_a_file_that_was_cut_short_is_used_as_far_as_it_goes(opened, stored, damage, left):
+def test_a_file_that_was_damaged_is_used_as_far_as_it_goes(opened, stored, damage, left):
     save(opened(), "a:x", "a:y")
     stored()[0].write_bytes(damage(stored()[0].read_bytes()))
     assert (last(opened()) if opened().load().has_saves else None) == left
@@ -102,8 +117,8 @@ def test_a_file_that_was_swept_away_comes_back_at_the_next_save(opened, stored):
 
 
 @pytest.mark.parametrize("name", ["n.ipynb", "n.py"])
-def test_an_undo_is_not_merged_even_if_no_server_hears_of_it(opened, runtime, name):
+def test_an_undo_is_not_merged_even_if_no_server_hears_of_it(opened, tmp_path, name):
     save(file := opened(name), "a:x b:y", "a:x+1 b:y")
-    live.write(runtime / name, undone := file_of("a:x b:z"), 0o100644, runtime)
+    live.write(tmp_path / name, undone := file_of("a:x b:z"), 0o100644, tmp_path, tmp_path)
     for history in file.load(), opened(name).load():
         assert not history.mend(undone) and not history.dropped(undone)

@@ -1,5 +1,6 @@
 """A slow program writes its older copy over the person's saves. `test_history` has the cases."""
 
+import shutil
 from contextlib import closing
 
 import pytest
@@ -65,14 +66,20 @@ async def test_only_a_version_that_is_put_back_on_purpose_drops_saves(plain, tmp
         upload = {"type": "file", "format": "text", "content": old.decode()}
         contents(plain, "PUT", notebook.name, upload)
     elif way == "an undo":
-        live.restore(notebook.path, notebook.path.read_bytes(), old, plain.sandbox.runtime)
+        live.restore(
+            notebook.path,
+            notebook.path.read_bytes(),
+            old,
+            plain.sandbox.runtime,
+            plain.sandbox.data,
+        )
     else:
         notebook.path.write_bytes(old)
     wanted = ["load(mine)" if way == "a program" else "load()", "fit()", "plot()"]
     assert [cell["source"] for cell in (await notebook.read()).cells] == wanted
     assert notebook.sources() == wanted
     # Only git drops a save without the server's knowledge. It is kept, but is no news.
-    kept = HistoryFile(plain.sandbox.runtime, notebook.path.resolve()).load().overwritten
+    kept = HistoryFile(plain.sandbox.data, notebook.path.resolve()).load().overwritten
     assert [one.is_loss for one in kept] == [False] * (way == "git")
 
 
@@ -83,7 +90,7 @@ def test_a_new_notebook_under_a_name_that_was_given_up_overwrites_nothing(plain,
     assert contents(plain, method, notebook.name, {"path": f"old-{notebook.name}"}).status < 300
     Notebook(plain.sandbox, z="new").path.rename(notebook.path)
     assert contents(plain, "GET", notebook.name).status == 200
-    assert not HistoryFile(plain.sandbox.runtime, notebook.path.resolve()).load().overwritten
+    assert not HistoryFile(plain.sandbox.data, notebook.path.resolve()).load().overwritten
 
 
 async def recover(server, notebook):
@@ -112,24 +119,15 @@ async def test_a_copy_is_as_untrusted_as_its_notebook(plain):
     assert copy.sources()[0] == "mine too" and not copy.is_signed()
 
 
-async def test_a_save_outlasts_a_slow_program_and_a_killed_server(server):
+async def test_a_save_outlasts_a_slow_program_and_its_pod(server):
     notebook = Notebook(server.sandbox, a="a", b="b")
     copy = notebook.saved()
     save(server, notebook, 0, "a mine")
     server.kill()
+    shutil.rmtree(server.sandbox.runtime)
+    copy.cells[1].source = "theirs"
+    notebook.rewrite(lambda content: content.update(copy))
     server.start()
-    copy.cells[1].source = "theirs"
-    notebook.rewrite(lambda content: content.update(copy))
-    contents(server, "GET", notebook.name)
-    assert notebook.sources() == ["a mine", "theirs"]
-
-
-async def test_a_save_is_put_back_though_nobody_opens_the_notebook(plain):
-    notebook = Notebook(plain.sandbox, a="a", b="b")
-    copy = notebook.saved()
-    save(plain, notebook, 0, "a mine")
-    copy.cells[1].source = "theirs"
-    notebook.rewrite(lambda content: content.update(copy))
     await until(notebook.sources, lambda saved: saved == ["a mine", "theirs"])
 
 
@@ -140,6 +138,9 @@ async def test_an_older_copy_of_a_pairs_script_loses_no_save(jupytext):
     copy = (script := notebook.path.with_suffix(".py")).read_text()
     save(jupytext, notebook, 0, "rate = 2")
     saved = script.read_text()
+    contents(jupytext, "PATCH", notebook.name, {"path": (name := f"new-{notebook.name}")})
+    notebook.follow_rename(name)
+    script = notebook.path.with_suffix(".py")
 
     async def after(text):
         script.write_text(text)

@@ -18,6 +18,7 @@ from jupyter_agents.server.documents.closed import ClosedNotebook
 from jupyter_agents.server.documents.fences import Fence, Fences
 from jupyter_agents.server.documents.overwrites import Overwrites
 from jupyter_agents.server.documents.saving import Saves
+from jupyter_agents.server.documents.turns import Turns
 from tests.sandbox.attempts import put, sandboxed, swap
 
 pytestmark = pytest.mark.fast
@@ -27,8 +28,7 @@ CHECKPOINT = ".ipynb_checkpoints/a-checkpoint.ipynb"
 
 
 @pytest.fixture(autouse=True)
-def histories(sandbox, monkeypatch):
-    monkeypatch.setenv("JUPYTER_AGENTS_RUNTIME_DIR", str(sandbox.runtime))
+def no_flushing(monkeypatch):
     # Hundreds of saves need not wait for the disk.
     monkeypatch.setattr("os.fsync", lambda _: None)
 
@@ -49,7 +49,9 @@ class Served:
         notary = NotebookNotary(data_dir=str(root), db_file=":memory:")
         self.contents = AsyncLargeFileManager(root_dir=str(root), notary=notary)
         self.fences = Fences(root, root)
-        saves = Saves(self.contents, root, Overwrites(self.contents, AsyncMock()), self.fences)
+        turns = Turns(self.fences)
+        overwrites = Overwrites(self.contents, root, turns.check_history, AsyncMock())
+        saves = Saves(self.contents, root, turns, overwrites)
         self.closed = ClosedNotebook(self.contents, saves, PATH, self.file, None)
 
     def save(self, path=PATH):

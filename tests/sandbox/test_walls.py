@@ -77,6 +77,8 @@ async def test_it_cannot_reach_its_host_or_another_session(sandbox, client):
         hosts,
         f"grep -r marker {sandbox.data}/sessions",
         f"ls {sandbox.data}/sessions/other",
+        f"cat {(history := put(sandbox.data / 'saves/history'))}",
+        f"touch {history}",
         f"test $({tools}) -gt 1",
         f"kill -0 {other.host_pid}",
         f"grep jupyter_agents /proc/{other.host_pid}/cmdline",

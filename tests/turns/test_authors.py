@@ -166,8 +166,8 @@ async def test_a_notebook_on_another_machine_is_undone_by_its_edits(project):
         return await listing.near_notebooks(project.place, call.turn)
 
     call, elsewhere = UndoTurn(turn.id, UndoRequest()), str(project.path / NAME)
-    assert not (await near.undo(call, ask, elsewhere, project.runtime)).turn
-    await near.undo(call, ask, str(path), project.runtime)
+    assert not (await near.undo(call, ask, elsewhere, project.runtime, project.place.data_dir)).turn
+    await near.undo(call, ask, str(path), project.runtime, project.place.data_dir)
     assert cells_in(path) == "a=1 b=1 c=mine"
 
 

@@ -39,7 +39,9 @@ def has_pair(path: Path, data: bytes) -> bool:
     return False
 
 
-def restore(path: Path, present: bytes | None, wanted: bytes | None, runtime: Path) -> str | None:
+def restore(
+    path: Path, present: bytes | None, wanted: bytes | None, runtime: Path, data_dir: Path
+) -> str | None:
     """`present` is what `read` gave. It gives a sentence if the notebook stays unsaved."""
     file = linkless.read(path) if path.exists() else None
     if present and wanted and (file != present or has_pair(path, present)):
@@ -53,14 +55,14 @@ def restore(path: Path, present: bytes | None, wanted: bytes | None, runtime: Pa
     if wanted is None:
         linkless.unlink(path)
     else:
-        write(path, wanted, path.stat().st_mode if file else 0o100644, runtime)
+        write(path, wanted, path.stat().st_mode if file else 0o100644, runtime, data_dir)
     return None
 
 
-def write(path: Path, data: bytes, mode: int, runtime: Path) -> None:
+def write(path: Path, data: bytes, mode: int, runtime: Path, data_dir: Path) -> None:
     """A server would put the later saves back into a notebook, unless it is told."""
     with suppress(AgentsError, OSError):
-        tell_undoing(path, runtime)
+        tell_undoing(path, runtime, data_dir)
     writing.write(path, data, mode)
 
 

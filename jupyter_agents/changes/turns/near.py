@@ -15,7 +15,11 @@ from .report import ReadNearNotebooks, Undo, UndoTurn
 
 
 async def undo(
-    call: UndoTurn, ask: Callable[[Call[Any]], Awaitable[Any]], bound: str | None, runtime: Path
+    call: UndoTurn,
+    ask: Callable[[Call[Any]], Awaitable[Any]],
+    bound: str | None,
+    runtime: Path,
+    data_dir: Path,
 ) -> Undo:
     """`ask` makes a call at the far end, and `bound` is the session's notebook."""
     present: dict[str, bytes | None] = {}
@@ -31,7 +35,9 @@ async def undo(
         for new in await ask(ReadNearNotebooks(result.turn)) if result.turn and present else []:
             file, old = files[new.key], present[new.path]
             try:
-                note = await in_process(live.restore, Path(new.path), old, new.after, runtime)
+                note = await in_process(
+                    live.restore, Path(new.path), old, new.after, runtime, data_dir
+                )
                 result.notes += filter(None, [note])
                 await in_process(live.show, Path(new.path), old, new.after, runtime)
             except AgentsError as error:

@@ -85,7 +85,9 @@ async def undo(place: Workspace, call: UndoTurn, end: int, runtime: Path) -> Und
         own.start, own.end, own.near = end, end, record.near
         _record(ledger, files, own, plans)
         here = [plan for plan in plans if plan.report.key not in own.near]
-        result.notes += await _carry_out(git, ledger, own, here, runtime)
+        # A far end's store is inside the data folder, which the server may share through the home.
+        data_dir = place.data_dir.parent if place.is_far else place.data_dir
+        result.notes += await _carry_out(git, ledger, own, here, runtime, data_dir)
         if own.steps:
             own.partly = {plan.report.key for plan in plans if plan.is_partial}
             ledger.save(own)
@@ -228,7 +230,7 @@ def _record(ledger: Ledger, files: Files, own: LedgerEntry, plans: list[_Plan]) 
 
 
 async def _carry_out(
-    git: Git, ledger: Ledger, own: LedgerEntry, plans: list[_Plan], runtime: Path
+    git: Git, ledger: Ledger, own: LedgerEntry, plans: list[_Plan], runtime: Path, data_dir: Path
 ) -> list[str]:
     """Give sentences on how it went."""
     notes, saved = set(), set()
@@ -237,7 +239,7 @@ async def _carry_out(
         try:
             data = await writing.contents(git, ledger, plan.wanted)
             if plan.shown:
-                notes.add(live.restore(plan.path, plan.shown, data, runtime))
+                notes.add(live.restore(plan.path, plan.shown, data, runtime, data_dir))
                 if live.has_pair(plan.path, plan.shown):
                     saved.add(plan.path.stem)
             elif not plan.wanted:
@@ -245,7 +247,7 @@ async def _carry_out(
             elif plan.path.stem in saved and _has_changed(plan, ledger):
                 continue  # It is the script that was saved with its notebook just now.
             elif data is not None:
-                live.write(plan.path, data, plan.wanted.mode, runtime)
+                live.write(plan.path, data, plan.wanted.mode, runtime, data_dir)
         except (AgentsError, OSError) as error:
             cause = f"{error.strerror}." if isinstance(error, OSError) else error
             plan.report.action, plan.report.reason = "lost", f"It cannot be written: {cause}"

@@ -24,11 +24,15 @@ async def start(server: ServerApp) -> None:
     _guard_kernels(server.kernel_manager, data_dir)
     owners = Owners(server, Tabs.of(settings), data_dir)
     settings["agents_listener"] = Listener(runtime_root(os.environ), owners.answer, server.log)
+    settings["agents_lookout"] = owners.overwrites.lookout
+    owners.overwrites.lookout.start()
 
 
 def stop(server: ServerApp) -> None:
     if listener := server.web_app.settings.pop("agents_listener", None):
         listener.close()
+    if lookout := server.web_app.settings.pop("agents_lookout", None):
+        lookout.stop()
 
 
 def _guard_kernels(kernels: Any, data_dir: Path) -> None:

@@ -46,9 +46,9 @@ def note_saves(contents: Any, root: Path, data_dir: Path) -> None:
         setattr(contents, name, noting(getattr(contents, name), arguments))
 
 
-def with_pair(contents: Any, path: str) -> list[str]:
-    """Jupytext writes all the files of a pair at once."""
-    if formats := getattr(contents, "paired_notebooks", {}).get(path):
+def with_pair(contents: Any, path: str, like: str = "") -> list[str]:
+    """Jupytext writes all the files of a pair at once. `like` is the name after a rename."""
+    if formats := getattr(contents, "paired_notebooks", {}).get(like or path):
         pair = import_module("jupytext.paired_paths").paired_paths(path, *formats)
         return [name.strip("/") for name, _ in pair]
     return [path]

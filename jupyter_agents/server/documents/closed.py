@@ -17,7 +17,8 @@ from ...notebook.files import empty_notebook, with_changes
 from ...notebook.trust import is_trusted, with_trust
 from ...offload import in_thread
 from .drafts import TabDraft
-from .saving import Saves, read_file
+from .saving import Saves
+from .steps import read_file
 
 _ONLY_IN_THE_TAB = (
     "That cell has unsaved work in the user's tab, which is asleep, and autosave is off. It can be"

@@ -1,72 +1,93 @@
 """Reads a saved notebook again when another program has written it, even if no tab has it open.
 
-A reading puts overwritten saves back. Left until someone opens the notebook, that could come after
-the pod has gone, and the history with it.
+A reading puts overwritten saves back. Left until someone opens the notebook, that would come after
+other programs, or a commit, have used the file without them.
 """
 
 import asyncio
 import os
-import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from jupyter_core.utils import ensure_async
 
-from ...notebook.history_files import stamp_of
-from ...notebook.origins import MAX_SECONDS
+from ...notebook.history_files import MAX_FILES, HistoryFile, Seen, Subject, subjects
 from ...offload import in_thread
 
 LOOK_SECONDS = 5
+# So many files, those that were used last, are looked at in each round, and all in every twelfth.
+LATEST, FULL_ROUND = 50, 12
+# If the write was another server's save, that has this long to put it in the history.
+SETTLE_SECONDS = 1
 
-_Stamp = tuple[int, int, int] | None
-
-
-class _Watched(NamedTuple):
-    notebook: str
-    stamp: _Stamp
-    until: float
+_Watched = dict[Path, tuple[Subject, Seen]]
 
 
 class Lookout:
-    def __init__(self, contents: Any) -> None:
-        self._contents = contents
-        self._files: dict[str, _Watched] = {}
-        self._task: asyncio.Task[None] | None = None
+    def __init__(self, contents: Any, data_dir: Path) -> None:
+        self._contents, self._data_dir = contents, data_dir
+        # Each device has a task of its own, so that a hung mount holds up no other.
+        self._devices: dict[int, _Watched] = {}
+        self._tasks: list[asyncio.Task[None]] = []
 
-    async def watch(self, file: str, notebook: str) -> None:
-        """`file` has just been read or saved. It is `notebook`, or its jupytext script."""
-        stamp = await in_thread(_stamp, file)
-        self._files[file] = _Watched(notebook, stamp, time.time() + MAX_SECONDS)
-        if not self._task or self._task.done():
-            self._task = asyncio.create_task(self._run())
+    def start(self) -> None:
+        """Watch the notebooks that were saved before this server began."""
+        self._tasks.append(asyncio.create_task(self._watch_stored()))
 
-    async def _run(self) -> None:
-        while self._files:
+    def stop(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    def watch(self, subject: Subject, seen: Seen) -> None:
+        self.drop(subject.file)
+        if (files := self._devices.get(subject.device)) is None:
+            files = self._devices[subject.device] = {}
+            self._tasks.append(asyncio.create_task(self._run(files)))
+        files[subject.file] = subject, seen
+        if len(files) > MAX_FILES:
+            del files[next(iter(files))]
+
+    def drop(self, file: Path) -> None:
+        for files in self._devices.values():
+            files.pop(file, None)
+
+    async def _watch_stored(self) -> None:
+        for subject, seen in await in_thread(subjects, self._data_dir):
+            is_new = all(subject.file not in files for files in self._devices.values())
+            if is_new and subject.notebook.is_relative_to(self._contents.root_dir):
+                self.watch(subject, seen)
+
+    async def _run(self, files: _Watched) -> None:
+        for number in count():
+            due = [*files.values()][-LATEST if number % FULL_ROUND else 0 :]
+            if changed := await in_thread(_changed, due):
+                await asyncio.sleep(SETTLE_SECONDS)
+            for subject, before, now in changed:
+                # While it still changes, it is left for the next round.
+                is_steady = await in_thread(_seen, subject.file) == now
+                stored = await in_thread(HistoryFile(self._data_dir, subject.file).stored_seen)
+                if files.get(subject.file) == (subject, before):
+                    self.watch(subject, now if is_steady else before)
+                    if is_steady and stored != now:
+                        await self._read(subject.notebook)
             await asyncio.sleep(LOOK_SECONDS)
-            watched = dict(self._files)
-            for file, stamp in (await in_thread(_stamps, [*watched])).items():
-                before = watched[file]
-                if self._files[file] is not before:
-                    continue
-                if not stamp or time.time() > before.until:
-                    del self._files[file]
-                elif stamp != before.stamp:
-                    self._files[file] = before._replace(stamp=stamp)
-                    await self._read(before.notebook)
 
-    async def _read(self, notebook: str) -> None:
+    async def _read(self, notebook: Path) -> None:
         # Whoever opens the notebook is told what is wrong with it.
         with suppress(Exception):
             path = os.path.relpath(notebook, self._contents.root_dir)
             await ensure_async(self._contents.get(path, type="notebook"))
 
 
-def _stamps(files: list[str]) -> dict[str, _Stamp]:
-    return {file: _stamp(file) for file in files}
+def _changed(watched: list[tuple[Subject, Seen]]) -> list[tuple[Subject, Seen, Seen]]:
+    found = ((subject, seen, _seen(subject.file)) for subject, seen in watched)
+    return [(subject, seen, now) for subject, seen, now in found if now and now != seen]
 
 
-def _stamp(file: str) -> _Stamp:
+def _seen(file: Path) -> Seen | None:
     with suppress(OSError):
-        return stamp_of(Path(file))
+        found = file.stat()
+        return Seen(found.st_size, found.st_mtime_ns)
     return None

@@ -4,23 +4,22 @@ The file itself is mended as the server reads it, so this holds for tabs, rooms 
 alike. A save that still loses text is kept for `recovery.py`. See `notebook/history.py`.
 """
 
-import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
-from weakref import WeakValueDictionary
 
 from ...changes.git import Git, GitError, is_in_git
-from ...errors import AgentsError
 from ...model import Json
-from ...notebook.history import History, StoredSave
-from ...notebook.history_files import HistoryFile
+from ...notebook import disk, tangles
+from ...notebook.history import History
+from ...notebook.history_files import HistoryFile, Seen, Subject
 from ...offload import in_thread
-from ...paths import runtime_root
 from . import scripts
 from .lookout import Lookout
+from .renames import Rename
+from .turns import KeyedLocks
 
 # These are in memory. The others are read again from their files.
 MAX_NOTEBOOKS = 30
@@ -30,31 +29,41 @@ Write = Callable[[bytes], Awaitable[None]]
 
 
 class Overwrites:
-    def __init__(self, contents: Any, on_change: Callable[[Path, Json], Awaitable[None]]) -> None:
-        """`on_change` gets a resolved notebook that was written over, and marks for its cells."""
-        self._contents, self._on_change = contents, on_change
-        self._lookout = Lookout(contents)
+    def __init__(
+        self,
+        contents: Any,
+        data_dir: Path,
+        check: Callable[[Path], Awaitable[None]],
+        on_change: Callable[[Path, Json], Awaitable[None]],
+    ) -> None:
+        """`check` may refuse the use of a resolved file's history. `on_change` gets a resolved
+        notebook that was written over, and marks for its cells."""
+        self._contents, self._data_dir = contents, data_dir
+        self._check, self._on_change = check, on_change
+        self.lookout = Lookout(contents, data_dir)
         self._histories: dict[Path, HistoryFile] = {}
-        self._locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
+        self._locks = KeyedLocks()
         # The script of each jupytext pair that has been read.
         self._scripts: dict[Path, Path] = {}
 
     async def on_save(self, os_path: str, data: bytes) -> None:
         if not (notebook := scripts.notebook_of(self._contents, os_path)):
             return
-        await self._lookout.watch(os_path, notebook)
+        subject, seen = await in_thread(_look_at, os_path, notebook, data)
+        self.lookout.watch(subject, seen)
         if notebook != os_path:
             data = await in_thread(scripts.as_notebook, data, Path(os_path).suffix)
-        async with self.history_of(await in_thread(Path(os_path).resolve)) as kept:
-            if await in_thread(kept.history.ends_with, data):
-                return
-            if saved := await in_thread(kept.history.saved, data):
-                await self.store(kept, saved)
+        async with self.history_of(subject.file) as kept:
+            kept.subject, kept.seen = subject, seen
+            is_known = await in_thread(kept.history.ends_with, data)
+            saved = None if is_known else await in_thread(kept.history.saved, data)
+            await self.store(kept.append, saved)
 
     async def on_read(self, os_path: str, data: bytes, write: Write) -> None:
         if not (name := scripts.notebook_of(self._contents, os_path)):
             return
-        file, notebook = await in_thread(lambda: (Path(os_path).resolve(), Path(name).resolve()))
+        subject, seen = await in_thread(_look_at, os_path, name, data)
+        file, notebook = subject.file, await in_thread(Path(name).resolve)
         content, put = data, write
         if name != os_path:
             ending = Path(os_path).suffix
@@ -67,23 +76,38 @@ class Overwrites:
                 self._scripts[notebook] = file
                 await self._on_change(notebook, {})
         async with self.history_of(file) as kept:
+            kept.subject = subject
             if kept.history.has_saves:
-                await self._lookout.watch(os_path, name)
+                self.lookout.watch(subject, seen)
             if await in_thread(kept.history.ends_with, content):
+                if seen != kept.seen:
+                    kept.seen = seen
+                    await self.store(kept.append)
                 return
+            if name == os_path and (whole := await in_thread(_untangled, kept, file, data, seen)):
+                await write(whole)
+                data = content = whole
             # A script's cells have no ids, so those of its notebook are marked.
             async with (
                 nullcontext(kept) if file == notebook else self.history_of(notebook) as shown
             ):
-                marks = await self._take(kept, shown.history, content, put, file, data)
+                marks = await self._take(kept, shown.history, content, put, file, data, seen)
         await self._on_change(notebook, marks)
 
     async def _take(
-        self, kept: HistoryFile, shown: History, content: bytes, put: Write, file: Path, data: bytes
+        self,
+        kept: HistoryFile,
+        shown: History,
+        content: bytes,
+        put: Write,
+        file: Path,
+        data: bytes,
+        seen: Seen,
     ) -> Json:
         """Take in a write of `data`, which is `content` as a notebook. Give the cells' marks."""
         history, marks = kept.history, {}
-        mended, dropped = await in_thread(lambda: (history.mend(content), history.dropped(content)))
+        mended = await in_thread(history.mend, content, seen.mtime_ns / 1e9)
+        dropped = await in_thread(history.dropped, content)
         if (mended or dropped) and await _git_has(file, data):
             mended = dropped = None
         if mended and not await in_thread(os.access, file, os.W_OK):
@@ -96,24 +120,53 @@ class Overwrites:
             marks = dict.fromkeys(await in_thread(shown.cells_with, dropped.lines), "replaced")
         is_loss = bool(not mended and dropped and dropped.is_loss)
         if await in_thread(history.found, content, mended, is_loss):
-            await self.store(kept)
+            kept.seen = seen
+            await self.store(kept.store)
         return marks
 
     async def forget(self, file: Path) -> None:
         """The resolved file is about to be put back on purpose."""
-        if file in self._histories or await in_thread(self._unloaded(file).exists):
+        if await self._has_history(file):
             async with self.history_of(file) as kept:
                 kept.history.forget()
-                await self.store(kept)
+                await self.store(kept.store)
+
+    async def on_rename(self, renames: list[Rename]) -> None:
+        """There is one for a file or a folder, or one for each file of a jupytext pair."""
+        for rename in renames:
+            for old, new in await in_thread(rename.moved_files, self._data_dir, [*self._histories]):
+                await self._move(old, new, renames)
+
+    async def _move(self, old: Path, new: Path, renames: list[Rename]) -> None:
+        if not await self._has_history(old):
+            await self.forget(new)
+            return
+        async with self.history_of(old) as kept:
+            history, subject, seen = kept.history, kept.subject, kept.seen
+        if subject and history.has_saves:
+            moved = (one.of(subject.notebook) for one in renames)
+            name = next((path for path in moved if path != subject.notebook), subject.notebook)
+            self.lookout.watch(subject := Subject(new, name, subject.device), seen)
+        self.lookout.drop(old)
+        # The old one is cleared last, so that a crash loses nothing.
+        for file, state in (new, (history, subject, seen)), (old, (History(), None, Seen())):
+            async with self.history_of(file) as kept:
+                kept.history, kept.subject, kept.seen = state
+                await self.store(kept.store)
+        self._scripts = {
+            new if notebook == old else notebook: new if script == old else script
+            for notebook, script in self._scripts.items()
+        }
 
     def files_of(self, notebook: Path) -> list[Path]:
         return [file for file in (notebook, self._scripts.get(notebook)) if file]
 
     @asynccontextmanager
     async def history_of(self, file: Path) -> AsyncIterator[HistoryFile]:
-        async with self._locks.setdefault(file, asyncio.Lock()):
+        await self._check(file)
+        async with self._locks.take(file):
             known = self._histories
-            kept = known.pop(file, None) or self._unloaded(file)
+            kept = known.pop(file, None) or HistoryFile(self._data_dir, file)
             while len(known) >= MAX_NOTEBOOKS or (
                 sum(one.history.size for one in known.values()) > MAX_BYTES
             ):
@@ -122,15 +175,37 @@ class Overwrites:
             await in_thread(kept.load)
             yield kept
 
-    async def store(self, kept: HistoryFile, saved: StoredSave | None = None) -> None:
-        """A full disk must not keep a notebook from being opened or saved."""
+    async def store(self, how: Callable[..., None], *args: object) -> None:
+        """Call a method of a history's file. A full disk must not stop a read or a save."""
         try:
-            await in_thread(kept.store, saved)
-        except (AgentsError, OSError) as error:
+            await in_thread(how, *args)
+        except OSError as error:
             self._contents.log.warning("A notebook's history will not outlast a restart: %s", error)
 
-    def _unloaded(self, file: Path) -> HistoryFile:
-        return HistoryFile(runtime_root(os.environ), file)
+    async def _has_history(self, file: Path) -> bool:
+        return file in self._histories or await in_thread(HistoryFile(self._data_dir, file).exists)
+
+
+def _look_at(os_path: str, notebook: str, data: bytes) -> tuple[Subject, Seen]:
+    """The file has just held `data`. If it has changed since, the lookout is to read it again."""
+    file = Path(os_path).resolve()
+    with suppress(OSError):
+        found = file.stat()
+        return Subject(file, Path(notebook), found.st_dev), Seen(len(data), found.st_mtime_ns)
+    return Subject(file, Path(notebook), 0), Seen()
+
+
+def _untangled(kept: HistoryFile, file: Path, data: bytes, seen: Seen) -> bytes | None:
+    """Sort out a write that met our last save, and ended only after that had checked the file."""
+    if not (tangles.is_garbled(data) and (ours := kept.history.last_save())):
+        return None
+    if theirs := tangles.theirs_in(data, ours):
+        return theirs
+    gap = abs(seen.mtime_ns - kept.seen.mtime_ns) / 1e9
+    if gap < disk.FILL_SECONDS and tangles.may_be_mixed(data, ours) and not disk.has_leases(file):
+        disk.keep_remains(file, data)
+        return ours
+    return None
 
 
 async def _git_has(file: Path, data: bytes) -> bool:

@@ -22,8 +22,9 @@ from .fences import Fences
 from .overwrites import Overwrites
 from .recovery import Recovery
 from .rooms import Room, Rooms
-from .saving import KeyedLocks, Saves
+from .saving import Saves
 from .tabs import NoAnswerError, Tabs, TooLateError
+from .turns import KeyedLocks, Turns
 
 TRIES = 4
 
@@ -34,9 +35,10 @@ class Owners:
         self._root = Path(server.root_dir)
         self._tabs = tabs
         self._calls, self._fences = KeyedLocks(), Fences(self._root, data_dir)
-        self._overwrites = Overwrites(server.contents_manager, tabs.overwritten)
-        tabs.recovery = Recovery(server.contents_manager, self._overwrites)
-        self._saves = Saves(server.contents_manager, self._root, self._overwrites, self._fences)
+        contents, turns = server.contents_manager, Turns(self._fences)
+        self.overwrites = Overwrites(contents, data_dir, turns.check_history, tabs.overwritten)
+        tabs.recovery = Recovery(contents, self.overwrites)
+        self._saves = Saves(contents, self._root, turns, self.overwrites)
         self._rooms = Rooms(server, self._saves, self._mark_merged)
 
     async def answer(self, call: servers.Call) -> object:
@@ -56,7 +58,7 @@ class Owners:
             kernel = session and self._connection_file(session)
             return servers.Location(served=bool(path), open=bool(shown_as), kernel=kernel or None)
         if isinstance(call, servers.Undoing):
-            await self._overwrites.forget(file)
+            await self.overwrites.forget(file)
             return None
         if isinstance(call, servers.Undone):
             if shown_as:  # Reading makes its room or tab merge the file, and mark the cells.

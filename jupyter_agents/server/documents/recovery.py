@@ -41,7 +41,7 @@ class Recovery:
             async with self._overwrites.history_of(file) as kept:
                 for one in kept.history.overwritten:
                     one.is_told = True
-                await self._overwrites.store(kept)
+                await self._overwrites.store(kept.store)
 
     async def copy(self, notebook: Path, path: str, save: str) -> str:
         """Put a save beside the notebook at `path` under the server's root, and give its path."""
