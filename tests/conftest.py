@@ -1,3 +1,4 @@
+import gc
 import signal
 from pathlib import Path
 
@@ -16,3 +17,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # The tests and their imports last the whole run, so no collection need look at them again.
+    gc.freeze()

@@ -9,15 +9,17 @@ PATIENCE = 90
 
 async def until(probe, accept=bool):
     """The first value of `probe()`, awaited if need be, that `accept` likes."""
-    deadline = time.monotonic() + PATIENCE
+    began = time.monotonic()
     while True:
         value = probe()
         if inspect.isawaitable(value):
             value = await value
         if accept(value):
             return value
-        assert time.monotonic() < deadline, f"Gave up waiting. The last value was:\n{value}"
-        await asyncio.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < PATIENCE, f"Gave up waiting. The last value was:\n{value}"
+        # Each look takes processor time from what is awaited, so a long wait looks less often.
+        await asyncio.sleep(min(0.04 + waited / 10, 0.3))
 
 
 async def screen_shows(client, session_id, text):
