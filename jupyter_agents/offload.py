@@ -4,6 +4,7 @@ Each job has a thread or a process to itself. A pool would fill up behind one hu
 """
 
 import asyncio
+import gc
 import pickle
 import signal
 import sys
@@ -123,3 +124,5 @@ def _serve() -> tuple[int, object]:
 
 if __name__ == "__main__":
     pickle.dump(_serve(), sys.stdout.buffer)
+    # The caller waits for our exit, and collecting the modules would take a sixth of a short job.
+    gc.freeze()
