@@ -69,19 +69,24 @@ def replace(path: Path, old: bytes, new: bytes, backup: Path, opener: Opener = N
             raise OvertakenError(path)
         if has_backup := os.access(backup.parent, os.W_OK):
             _write_aside(backup, old)
+        # A cut takes long enough for a write to come between, so blanks cover the old end first.
+        written = new.ljust(len(old))
         try:
-            if is_ours := bool(writer_waits) or _holds(file, old):
-                _overwrite(file, new, may_shrink=len(new) < len(old))
+            if has_written := bool(writer_waits) or _holds(file, old):
+                _write(file, written)
+                if written != new and (writer_waits or _holds(file, written)):
+                    file.truncate(len(written := new))
+                os.fsync(file.fileno())
         except OSError:
             _overwrite(file, old)
             linkless.unlink(backup)
             raise
         if has_backup:
             linkless.unlink(backup)
-        if is_ours and writer_waits:
+        if writer_waits:
             is_ours = not writer_waits()
-        elif is_ours and not _holds(file, new):
-            is_ours = _untangle(backup.with_name(path.name), file, new)
+        else:
+            is_ours = has_written and _untangle(backup.with_name(path.name), file, written, new)
         if not is_ours or not os.path.samestat(os.fstat(file.fileno()), path.stat()):
             raise OvertakenError(path)
 
@@ -107,25 +112,29 @@ def _write_aside(path: Path, data: bytes) -> None:
         write_private(Path(path.name), data, parent)
 
 
-def _untangle(path: Path, file: IO[bytes], ours: bytes) -> bool:
-    """Another write has come during ours or just after. Leave one of them, and say if ours."""
+def _untangle(path: Path, file: IO[bytes], written: bytes, ours: bytes) -> bool:
+    """Say whether our write stands. If another has garbled it, leave one of the two whole."""
+    if _holds(file, ours):
+        return True
     deadline, data = time.monotonic() + FILL_SECONDS, b""
     while path.suffix == ".ipynb" and time.monotonic() < deadline:
         _lock(file)
         file.seek(0)
         before, data = data, file.read()
-        if tangles.is_garbled(data):
-            if theirs := tangles.theirs_in(data, ours):
+        is_short = tangles.is_cut_short(data)
+        # If it is short and has our length, it was we who cut it.
+        if tangles.is_garbled(data) or (is_short and len(data) == len(written)):
+            if theirs := tangles.theirs_in(data, written):
                 _overwrite(file, theirs)
                 break
-            if not tangles.may_be_mixed(data, ours):
+            if not tangles.may_be_mixed(data, written):
                 break
             if data == before:
                 keep_remains(path, data)
                 _overwrite(file, ours)
                 return True
-        elif not tangles.is_cut_short(data):
-            return data == ours
+        elif not is_short:
+            break
         time.sleep(PAUSE_SECONDS)
     return False
 
@@ -154,16 +163,16 @@ def _lock(file: IO[Any]) -> None:
         fcntl.flock(file, fcntl.LOCK_EX if file.writable() else fcntl.LOCK_SH)
 
 
-def _overwrite(file: IO[bytes], data: bytes, may_shrink: bool = True) -> None:
-    """Each call gives another program a chance to come between, so there are as few as can be.
-
-    The file is cut first. Afterwards, that could take the end off a write that has come since.
-    """
-    if may_shrink:
-        os.ftruncate(file.fileno(), len(data))
+def _write(file: IO[bytes], data: bytes) -> None:
+    """It makes no seek, since each call gives another program a chance to come between."""
     done = 0
     while done < len(data):
         done += os.pwrite(file.fileno(), memoryview(data)[done:], done)
+
+
+def _overwrite(file: IO[bytes], data: bytes) -> None:
+    _write(file, data)
+    file.truncate(len(data))
     os.fsync(file.fileno())
 
 

@@ -32,7 +32,8 @@ def theirs_in(data: bytes, ours: bytes) -> bytes | None:
     text = data.decode("latin-1")
     with suppress(ValueError, RecursionError):
         end = json.JSONDecoder().raw_decode(text)[1]
-        if len(data) == len(ours) and ours.endswith(data[end:].lstrip()):
+        # Cutting an emptied file to our length fills it with zeros.
+        if len(data) == len(ours) and ours.endswith(data[end:].lstrip(b"\0\r\n")):
             return data[:end] + b"\n"
     return None
 

@@ -159,6 +159,22 @@ def test_with_no_lease_two_writes_at_once_leave_a_whole_notebook(
     assert remains == [LONG[-20:]] * (left == OURS)
 
 
+@pytest.mark.parametrize(("theirs", "left"), [(SHORT, SHORT), (LONG, OURS)], ids=["short", "long"])
+def test_with_no_lease_a_write_just_before_our_cut_leaves_a_whole_notebook(
+    file, monkeypatch, no_leases, theirs, left
+):
+    def then_write(opened, data):
+        return holds(opened, data) and (not data.endswith(b" ") or file.write_bytes(theirs))
+
+    holds = disk._holds
+    monkeypatch.setattr(disk, "_holds", then_write)
+    monkeypatch.setattr(disk, "PAUSE_SECONDS", 0)
+    file.write_bytes(old := b"old" * 100)
+    with nullcontext() if left == OURS else pytest.raises(disk.OvertakenError):
+        disk.replace(file, old, OURS, file.with_suffix(".backup"))
+    assert file.read_bytes() == left
+
+
 @pytest.mark.parametrize(
     "theirs", [b'{\n "cells": [NaN]}', b'{\n "cells": [\n<<<<<<< HEAD', b"{", b"text"]
 )
