@@ -18,6 +18,7 @@ from ..terminal.pty import Pty
 from .backend import Parts
 from .context import HostContext
 from .courier import Courier
+from .endings import screen_lines, tell_cut_short, tell_exit, tell_refused
 from .loop import (
     AWAITS_DRAFT,
     ApplySettings,
@@ -36,7 +37,6 @@ from .sleep import Sleeper
 from .status_screen import StatusScreen, SurplusKeys
 from .turns import Turns
 
-ERROR_LINES = 12
 ALTERNATE_SCREEN = 1049
 RECHECK_SECONDS = 5
 _GONE = (
@@ -129,7 +129,7 @@ class Runner:
                     case ApplySettings(settings):
                         self._state.update(**settings)
                     case TellRefused(settings):
-                        self._tell_refused(settings)
+                        tell_refused(self._chat, self._state.session, settings)
                     case "check_folder":
                         self._checking = asyncio.create_task(self.check_folder())
         if self.loop != before:
@@ -164,7 +164,7 @@ class Runner:
             await self.drafts.check(self.adapter)
         self.take(FolderChecked(usable=not obstacle))
         if checking and self.loop.phase == "ending" and self.loop.restart_loses_work:
-            self._tell_cut_short()
+            tell_cut_short(self._chat, self.loop)
         self.context.warn("neighbour", obstacle if exists and self.loop.wants_launch else None)
         if obstacle and not self._rechecking:
             self._rechecking = asyncio.create_task(self._check_again())
@@ -228,7 +228,7 @@ class Runner:
     async def _launch(self, mode: Mode, started: Callable[[], None]) -> None:
         self._state.update(mode=mode, status="starting", reason=None, asleep=False)
         self._terminal.hand_over()
-        earlier = self._screen_lines()
+        earlier = screen_lines(self.parts)
         self._exit_code = code = failure = None
         try:
             if self._sandboxing:
@@ -278,8 +278,8 @@ class Runner:
         if failure:
             self._chat.notice(f"The agent could not start: {failure}", "error")
         elif code and "chat" in self._state.session.capabilities:
-            shown = self._screen_lines() if mode == "local" and not was_ready else []
-            self._explain_exit(_added(earlier, shown))
+            shown = screen_lines(self.parts) if mode == "local" and not was_ready else []
+            tell_exit(self._chat, self._exit_code, earlier, shown)
 
     def _hold_reason(self) -> str | None:
         self.take()
@@ -294,30 +294,6 @@ class Runner:
         while self.loop.phase != "ending":
             await self._state.changed()
             self.take()
-
-    def _screen_lines(self) -> list[str]:
-        return [line.rstrip() for line in self._terminal.screen.text().splitlines() if line.strip()]
-
-    def _explain_exit(self, lines: list[str]) -> None:
-        text = f"The agent exited with code {self._exit_code}."
-        if lines:
-            text = "\n".join([f"{text} Its terminal showed:\n", *lines[-ERROR_LINES:]])
-        self._chat.notice(text, "error")
-
-    def _tell_cut_short(self) -> None:
-        """An agent that is ended tells nothing of it, and half a reply would pass for a whole."""
-        if self.loop.in_turn:
-            self._chat.notice("The turn was stopped, to restart the agent.")
-        if self.loop.seen.background:
-            self._chat.notice("The background work was ended, to restart the agent.")
-
-    def _tell_refused(self, settings: dict[str, str | None]) -> None:
-        for name, value in settings.items():
-            earlier = getattr(self._state.session, name) or "its default"
-            self._chat.notice(
-                f"The agent would not start with the {name.replace('_', ' ')} {value},"
-                f" so it has gone back to {earlier}."
-            )
 
     @asynccontextmanager
     async def _local(self) -> AsyncIterator[_Process]:
@@ -364,9 +340,3 @@ class Runner:
             if self.loop.stopping:
                 await end_descendants()
             await self.adapter.leave("remote")
-
-
-def _added(earlier: list[str], now: list[str]) -> list[str]:
-    """The screen's lines below those of earlier programs, some of which may have scrolled off."""
-    left = (count for count in range(len(now) - 1, 0, -1) if now[:count] == earlier[-count:])
-    return now[next(left, 0) :]
