@@ -61,19 +61,25 @@ class HeldCells:
         self._folder = Path(notary.data_dir, "jupyter_agents_untrusted")
 
     def of(self, file: Path) -> set[str]:
-        try:
-            return {*json.loads(self._place(file).read_bytes())}
-        except (OSError, ValueError):
-            return set()
+        return {*_read(self._place(file)).get("cells", ())}
 
     def set(self, file: Path, held: Collection[str]) -> None:
         """A full disk must not keep a notebook from being opened or saved."""
         with suppress(OSError):
             if held:
                 self._folder.mkdir(0o700, parents=True, exist_ok=True)
-                write_private(self._place(file), json.dumps(sorted(held)).encode())
+                note = {"file": str(file.resolve()), "cells": sorted(held)}
+                write_private(self._place(file), json.dumps(note).encode())
             else:
                 self._place(file).unlink()
+
+    def follow(self, old: Path, new: Path) -> None:
+        """Follow the rename of a notebook, or of a folder."""
+        old = old.parent.resolve() / old.name
+        for place in [*self._folder.glob("[!.]*")]:
+            if (note := _read(place)) and (file := Path(note["file"])).is_relative_to(old):
+                self.set(file, ())
+                self.set(new / file.relative_to(old), note["cells"])
 
     def _place(self, file: Path) -> Path:
         return self._folder / hashlib.sha256(bytes(file.resolve())).hexdigest()
@@ -88,6 +94,13 @@ def carry_over(notary: Any, file: Path, before: Json, after: Json, ran: bool = F
         held = HeldCells(notary)
         if cleared := exposed(before["cells"]) - exposed(after["cells"]):
             held.set(file, held.of(file) | cleared)
+
+
+def _read(place: Path) -> Json:
+    try:
+        return dict(json.loads(place.read_bytes()))
+    except (OSError, ValueError):
+        return {}
 
 
 def _is_marked(cell: Json) -> bool:

@@ -14,6 +14,7 @@ from tornado.web import HTTPError
 
 from jupyter_agents.notebook import disk
 from jupyter_agents.notebook.history_files import HistoryFile, subjects
+from jupyter_agents.notebook.trust import HeldCells
 from jupyter_agents.server.documents import lookout
 from jupyter_agents.server.documents.fences import Fences
 from jupyter_agents.server.documents.overwrites import Overwrites
@@ -199,3 +200,16 @@ async def test_only_a_file_that_our_save_may_have_garbled_is_put_back(
         [read] = await asyncio.gather(served.contents.get("n.ipynb"), return_exceptions=True)
         assert isinstance(read, dict if is_put_back else HTTPError)
     assert (served.root / f"n.ipynb{'.invalid' * is_put_back}").read_bytes() == garbled
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "path"),
+    [("a/b/n.ipynb", "m.ipynb", "m.ipynb"), ("a", "z", "z/b/n.ipynb"), ("ab", "z", "a/b/n.ipynb")],
+)
+async def test_a_rename_does_not_free_held_cells(start, old, new, path):
+    await (served := start()).save("a/b/n.ipynb", FIRST)
+    (served.root / "ab").mkdir()
+    (held := HeldCells(served.contents.notary)).set(served.root / "a/b/n.ipynb", {"gone"})
+    await served.contents.rename(old, new)
+    assert held.of(served.root / path) == {"gone"}
+    assert held.of(served.root / "a/b/n.ipynb") == ({"gone"} if path == "a/b/n.ipynb" else set())

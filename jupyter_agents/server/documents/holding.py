@@ -41,10 +41,9 @@ class Holder:
         return bool(await in_thread(self._update, path, set(), cells))
 
     async def on_rename(self, old: str, new: str) -> None:
-        self._exposed[new] = self._exposed.pop(old, set())
-        held = await in_thread(self._store.of, self._root / old)
-        await in_thread(self._store.set, self._root / new, held)
-        await in_thread(self._store.set, self._root / old, ())
+        for path in [path for path in self._exposed if f"{path}/".startswith(f"{old}/")]:
+            self._exposed[new + path.removeprefix(old)] = self._exposed.pop(path)
+        await in_thread(self._store.follow, self._root / old, self._root / new)
 
     def _update(self, path: str, more: set[str], cells: Sequence[Json]) -> set[str]:
         before = self._store.of(self._root / path)

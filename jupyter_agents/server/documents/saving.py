@@ -105,8 +105,8 @@ class Saves:
             olds, news = (with_pair(self._contents, path, like=new) for path in (old, new))
             names = [*zip(olds, news, strict=True)]
         await self._overwrites.on_rename([Rename(self._root / a, self._root / b) for a, b in names])
-        if old.endswith(".ipynb"):
-            await self.holder.on_rename(old, new)
+        for before, after in names:
+            await self.holder.on_rename(before, after)
 
     async def _delete_on_purpose(self, path: str) -> None:
         await self._delete(path)
