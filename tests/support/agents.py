@@ -72,7 +72,18 @@ def install_opencode(sandbox):
     }
     switches = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
     env = {f"OPENCODE_DISABLE_{name}": "1" for name in switches}
+    # Half of a start would go on a catalogue of other providers' models, and on a try to fetch the
+    # package that plugins import.
+    env["OPENCODE_MODELS_PATH"] = str(sandbox.bin / "models.json")
+    (sandbox.bin / "models.json").write_text("{}")
+    # A run this short does not repay Bun's best compiler, nor its collecting of garbage.
+    env |= {"BUN_JSC_useFTLJIT": "0", "BUN_JSC_largeHeapSize": "400000000"}
+    env["MIMALLOC_PURGE_DELAY"] = "-1"
     _install(sandbox, "opencode", json.dumps(settings), **env)
+    folder = (sandbox.home / SETTINGS["opencode"]).parent
+    (folder / "node_modules").mkdir(exist_ok=True)
+    lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    (folder / "package-lock.json").write_text(json.dumps(lock))
     return model
 
 
@@ -85,6 +96,8 @@ def install_gemini(sandbox):
         "security": {"auth": {"selectedType": "gemini-api-key"}},
     }
     env = {"GEMINI_API_KEY": DUMMY_KEY, "GOOGLE_GEMINI_BASE_URL": model.url}
+    # Or each start compiles the whole program again.
+    env["NODE_COMPILE_CACHE"] = str(PROGRAMS.parent / ".cache")
     _install(sandbox, "gemini", json.dumps(settings), **env)
     trusted = json.dumps({str(sandbox.work): "TRUST_FOLDER"})
     (sandbox.home / ".gemini" / "trustedFolders.json").write_text(trusted)

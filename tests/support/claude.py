@@ -33,6 +33,7 @@ def prepare_claude(config_dir, model_url, trusted):
         "ANTHROPIC_BASE_URL": model_url,
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "DISABLE_AUTOUPDATER": "1",
+        "DISABLE_INSTALLATION_CHECKS": "1",
         "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
     }
 
