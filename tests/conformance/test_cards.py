@@ -10,29 +10,9 @@ WORDS = " ".join(f"word{number}" for number in range(200))
 
 
 @each(EVERY)
-async def test_what_will_run_is_on_the_card(person):
+async def test_a_card_shows_what_will_run_and_its_grant_lets_no_more_through(person):
     prefix = await person.start_with_office(mode="remote")
-    command = f"touch made # {WORDS}"
-    request = await person.is_asked(f"run: {command}")
-    assert request.view.command == command
-    await person.decides(request, "deny")
-
-    request = await person.is_asked(f"write: {person.sandbox.work}/new.txt {WORDS}")
-    [edit] = request.view.edits
-    assert (edit.path, edit.new) == (f"{person.sandbox.work}/new.txt", f"{WORDS}\n")
-    await person.decides(request, "deny")
-
-    request = await person.is_asked(f"tool: {prefix}stamp {json.dumps({'word': WORDS})}")
-    assert "office" in request.tool and request.tool.endswith("stamp")
-    assert request.input == {"word": WORDS}
-    await person.decides(request, "allow")
-    assert not person.made("made") and not person.made("new.txt")
-    assert "stamped word0" in (await person.items("tool"))[-1].output
-
-
-@each(EVERY)
-async def test_a_grant_lets_through_what_it_says_and_no_more(person):
-    prefix = await person.start_with_office(mode="remote")
+    await what_will_run_is_on_the_card(person, prefix)
     await a_command_grants_itself(person)
     await a_tool_grants_no_other(person, prefix)
     await a_file_outside_grants_no_other(person)
@@ -57,6 +37,25 @@ async def test_a_subagent_is_named_and_its_command_leaves_a_row(person):
     assert (command.view.command, command.parent) == ("touch helped", starter.id)
     assert person.made("helped")
     await person.sees(status="idle", tasks=[])
+
+
+async def what_will_run_is_on_the_card(person, prefix):
+    command = f"touch made # {WORDS}"
+    request = await person.is_asked(f"run: {command}")
+    assert request.view.command == command
+    await person.decides(request, "deny")
+
+    request = await person.is_asked(f"write: {person.sandbox.work}/new.txt {WORDS}")
+    [edit] = request.view.edits
+    assert (edit.path, edit.new) == (f"{person.sandbox.work}/new.txt", f"{WORDS}\n")
+    await person.decides(request, "deny")
+
+    request = await person.is_asked(f"tool: {prefix}stamp {json.dumps({'word': WORDS})}")
+    assert "office" in request.tool and request.tool.endswith("stamp")
+    assert request.input == {"word": WORDS}
+    await person.decides(request, "allow")
+    assert not person.made("made") and not person.made("new.txt")
+    assert "stamped word0" in (await person.items("tool"))[-1].output
 
 
 async def grants(person, orders):

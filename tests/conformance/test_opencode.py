@@ -55,35 +55,35 @@ async def test_arguments_that_cannot_be_honoured_are_refused(person):
         await person.start(args=["--auto"])
 
 
-async def test_a_grant_does_not_override_the_users_denial(person):
+async def test_its_own_commands_denials_and_patches(person):
     with settings_of(person.sandbox, "opencode") as settings:
+        settings["command"] = {"greet": {"template": "say: hello $ARGUMENTS"}}
         settings["permission"]["bash"] = {"*": "ask", "touch secret*": "deny"}
-    await person.start(mode="remote")
+    # Only a model of this name is given `apply_patch`.
+    await person.start(mode="remote", model="scripted/gpt-5.5", prompt="/greet Ada")
+    await person.turn_ends()
+    assert await person.texts("assistant") == ["hello Ada"]
+    assert await person.texts("user") == ["/greet Ada"]
+    assert (await person.sees()).usage.output_tokens
+    await a_grant_does_not_override_the_users_denial(person)
+    await a_patch_shows_each_file_and_where_it_moves(person)
+
+
+async def a_grant_does_not_override_the_users_denial(person):
     await person.decides(await person.is_asked("run: touch plain"), "allow_session")
     await person.is_not_asked("run: touch secret")
     assert person.made("plain") and not person.made("secret")
 
 
-async def test_a_patch_shows_each_file_and_where_it_moves(person):
+async def a_patch_shows_each_file_and_where_it_moves(person):
     work = person.sandbox.work
     (work / "old.txt").write_text("one\n")
-    await person.start(mode="remote", model="scripted/gpt-5.5")
     patch = "*** Begin Patch\n*** Update File: old.txt\n*** Move to: new.txt\n@@\n-one\n+two\n"
     given = json.dumps({"patchText": patch + "*** End Patch"})
     request = await person.is_asked(f"tool: apply_patch {given}")
     [edit] = request.view.edits
     assert (edit.path, edit.old, edit.new) == (f"{work}/old.txt → {work}/new.txt", "one\n", "two\n")
     assert request.grant == "changes to `new.txt`, `old.txt`"
-
-
-async def test_its_own_commands_are_carried_out(person):
-    with settings_of(person.sandbox, "opencode") as settings:
-        settings["command"] = {"greet": {"template": "say: hello $ARGUMENTS"}}
-    await person.start(mode="remote", prompt="/greet Ada")
-    await person.turn_ends()
-    assert await person.texts("assistant") == ["hello Ada"]
-    assert await person.texts("user") == ["/greet Ada"]
-    assert (await person.sees()).usage.output_tokens
 
 
 def is_private(person, server):

@@ -42,7 +42,7 @@ async def test_compact_and_new_are_carried_out(person, mode):
 
 
 @each([CODEX, OPENCODE, GEMINI])
-async def test_trouble_is_told_and_a_transcript_can_be_deleted(person):
+async def test_trouble_is_told_and_a_transcript_follows_its_folder_and_can_be_deleted(person):
     await person.start(mode="remote")
     assert "has no command /teleport" in await person.is_refused("/teleport home")
     assert not person.model.requests
@@ -54,36 +54,20 @@ async def test_trouble_is_told_and_a_transcript_can_be_deleted(person):
     assert any("trying again" in text for text in await person.texts("notice"))
     await person.sees(reason=None)
 
+    # Codex lists a conversation where it began, so it is moved in a test of its own.
+    folder = None if person.kind == CODEX else await follows_its_renamed_folder(person)
     await person.stops_cleanly()
     assert not any("unexpectedly" in text for text in await person.texts("notice"))
 
     name = person.kind.name
-    assert await until(lambda: person.client.past_conversations(name, None))
+    assert await until(lambda: person.client.past_conversations(name, folder))
     await person.client.delete(person.id, transcript=True)
     person.id = None
-    assert not await person.client.past_conversations(name, None)
+    assert not await person.client.past_conversations(name, folder)
 
 
 @each([CODEX, OPENCODE])
-async def test_a_message_that_an_interrupt_overtakes_is_told_of(person):
-    await person.start(mode="remote")
-    await person.answer(await person.is_asked("run: touch begun; sleep 600"), "allow")
-    await until(lambda: person.made("begun"))
-    await person.send("say: overtaken")
-    await person.is_heard()
-    await person.client.interrupt(person.id)
-    await person.sees(status="idle")
-    await person.chats("next")
-    [message] = [item for item in await person.items("user") if "overtaken" in item.text]
-    if person.kind == CODEX:
-        assert message.mark == "unread" and not person.model_heard("overtaken")
-    else:
-        await person.reads("It gets it with your next.", "notice")
-        assert person.model_heard("overtaken")
-
-
-@each([CODEX, OPENCODE])
-async def test_settings_change_between_turns_and_usage_is_told(person):
+async def test_settings_change_between_turns_and_usage_and_a_lost_message_are_told(person):
     if person.kind == OPENCODE:
         with settings_of(person.sandbox, "opencode") as settings:
             model = settings["provider"]["scripted"]["models"]["big-pickle"]
@@ -117,15 +101,37 @@ async def test_settings_change_between_turns_and_usage_is_told(person):
     await until(person.items, lambda items: items[-2].text == "/context")
     assert f"of {usage.context_window:,} tokens" in (await person.items())[-1].text
     assert len(person.model.requests) == asked
+    await a_message_that_an_interrupt_overtakes_is_told_of(person)
 
 
-@each([CODEX, OPENCODE, GEMINI])
+async def a_message_that_an_interrupt_overtakes_is_told_of(person):
+    await person.answer(await person.is_asked("run: touch begun; sleep 600"), "allow")
+    await until(lambda: person.made("begun"))
+    await person.send("say: overtaken")
+    await person.is_heard()
+    await person.client.interrupt(person.id)
+    await person.sees(status="idle")
+    await person.chats("next")
+    [message] = [item for item in await person.items("user") if "overtaken" in item.text]
+    if person.kind == CODEX:
+        assert message.mark == "unread" and not person.model_heard("overtaken")
+    else:
+        await person.reads("It gets it with your next.", "notice")
+        assert person.model_heard("overtaken")
+
+
+@each([CODEX])
 async def test_a_conversation_follows_its_renamed_folder(person):
-    await person.start(mode="remote", prompt="say: before")
-    await person.turn_ends()
+    await person.start(mode="remote")
+    await person.chats("at last")
+    await follows_its_renamed_folder(person)
+
+
+async def follows_its_renamed_folder(person):
     moved = person.sandbox.work.rename(person.sandbox.root / "moved")
     await person.client.change(person.id, Change(cwd=str(moved)))
     await person.decides(await person.is_asked("run: touch here"), "allow")
     assert (moved / "here").exists()
-    assert person.model_heard("say: before")
-    assert await person.texts("user") == ["say: before", "run: touch here"]
+    assert person.model_heard("say: at last")
+    assert await person.texts("user") == ["say: at last", "run: touch here"]
+    return str(moved)
