@@ -2,6 +2,7 @@
 
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { InputDialog } from '@jupyterlab/apputils';
+import { PathExt } from '@jupyterlab/coreutils';
 import {
   addIcon,
   deleteIcon,
@@ -38,8 +39,11 @@ export function addStartCommands(
   panels: Panels,
   inFront: { folder(): string; notebook(): string | undefined }
 ): void {
-  const folder = (args: Args) =>
-    app.serviceManager.contents.localPath((args.cwd as string) ?? inFront.folder()) || undefined;
+  function folder(args: Args, notebook?: string): string | undefined {
+    const usual = notebook ? PathExt.dirname(notebook) : inFront.folder();
+    return app.serviceManager.contents.localPath((args.cwd as string) ?? usual) || undefined;
+  }
+
   const spec = (args: Args) => store.state.specs.find(({ name }) => name === args.agent);
   const title = (args: Args) => spec(args)?.title ?? `${args.agent}`;
 
@@ -57,13 +61,12 @@ export function addStartCommands(
     label: args => (args.isLauncher ? 'With options…' : 'New Agent Session…'),
     caption: 'Choose an agent, a folder and options',
     icon: addIcon,
-    describedBy: takes({ agent: TEXT, cwd: TEXT }),
-    execute: args =>
-      panels.openForm({
-        agent: args.agent as string,
-        cwd: folder(args),
-        notebook: inFront.notebook()
-      })
+    describedBy: takes({ agent: TEXT, cwd: TEXT, notebook: TEXT }),
+    execute: args => {
+      const notebook = (args.notebook as string | undefined) ?? inFront.notebook();
+      const cwd = folder(args, notebook);
+      return panels.openForm({ agent: args.agent as string, cwd, notebook });
+    }
   });
 
   commands.addCommand(Command.start, {
@@ -74,10 +77,11 @@ export function addStartCommands(
     describedBy: takes({ agent: TEXT, cwd: TEXT, unbound: { type: 'boolean' } }),
     execute: args =>
       reporting(`Start ${title(args)}`, async () => {
+        const notebook = args.isLauncher ? undefined : notebookFor(args);
         const session = await store.rest.start({
           agent: args.agent as string,
-          cwd: folder(args),
-          notebook: args.isLauncher ? undefined : notebookFor(args)
+          cwd: folder(args, notebook),
+          notebook
         });
         store.add(session);
         return panels.open({ id: session.id });

@@ -7,7 +7,7 @@ import React from 'react';
 
 import type { Session, Store } from '../../api';
 
-type Choice = { session: string } | { agent: string } | 'none';
+type Choice = { session: string } | { agent: string } | { form: string } | 'none';
 type Option = [label: string, choice: Choice];
 
 const canTalk = (session?: Session) =>
@@ -19,9 +19,14 @@ export async function agentOf(store: Store, notebook: string): Promise<string | 
   return current(store, bindings) ?? chooseAgent(store, notebook);
 }
 
-export async function chooseAgent(store: Store, notebook: string): Promise<string | undefined> {
+/** With `openForm`, one choice leaves the start to the launch form, and so gives no session. */
+export async function chooseAgent(
+  store: Store,
+  notebook: string,
+  openForm?: (agent: string) => unknown
+): Promise<string | undefined> {
   const bindings = await store.rest.bindings(notebook);
-  const options = optionsOf(store, bindings);
+  const options = optionsOf(store, bindings, !!openForm);
   if (!options.length) throw new Error('No agent with a chat is installed.');
   const { value: choice } = await showDialog<Choice>({
     title: `Agent for ${PathExt.basename(notebook)}`,
@@ -33,6 +38,7 @@ export async function chooseAgent(store: Store, notebook: string): Promise<strin
     for (const id of bindings) await store.rest.change(id, { notebook: '' });
     return undefined;
   }
+  if ('form' in choice) return void (await openForm!(choice.form));
   if ('agent' in choice) return start(store, choice.agent, notebook);
   return (await store.rest.change(choice.session, { notebook })).id;
 }
@@ -52,7 +58,7 @@ async function start(store: Store, agent: string, notebook: string): Promise<str
 }
 
 /** The first is the default, so it is never another notebook's agent. */
-function optionsOf(store: Store, bindings: string[]): Option[] {
+function optionsOf(store: Store, bindings: string[], hasForm: boolean): Option[] {
   const { sessions, specs } = store.state;
   const option = ({ id, title, provider, notebook }: Session): Option => {
     const notes = [
@@ -63,11 +69,12 @@ function optionsOf(store: Store, bindings: string[]): Option[] {
     return [notes.length ? `${title} (${notes.join('; ')})` : title, { session: id }];
   };
   const own = sessions.get(current(store, bindings) ?? '');
+  const agents = specs.filter(spec => spec.available && spec.capabilities.includes('chat'));
+  const form = hasForm && agents[0]?.name;
   return [
     ...(own ? [option(own)] : []),
-    ...specs
-      .filter(spec => spec.available && spec.capabilities.includes('chat'))
-      .map(({ name, title }): Option => [`New ${title} session`, { agent: name }]),
+    ...agents.map(({ name, title }): Option => [`New ${title} session`, { agent: name }]),
+    ...(form ? [['New session with options, such as a sandbox…', { form }] satisfies Option] : []),
     ...[...sessions.values()].filter(other => other !== own && canTalk(other)).map(option),
     ...(bindings.length ? [['No agent', 'none'] satisfies Option] : [])
   ];
