@@ -18,14 +18,16 @@ class Person:
         self.cells = self.page.locator(".jp-Notebook:visible .jp-Cell")
         self._others = []
 
-    async def open(self, notebook, notebook_7=False):
-        self.notebook = notebook
+    async def open(self, notebook, notebook_7=False, kernel=True):
+        """A kernel takes a second to start, and changes the notebook's metadata when it has."""
+        self.notebook, self._has_kernel = notebook, kernel
         if notebook_7:
             await self.page.goto(self.server.page(f"notebooks/{notebook.name}"))
         else:
-            if "/lab/" not in self.page.url:
+            if not self.lab.is_loaded:
                 await self.lab.load()
-            await self.lab.run("docmanager:open", path=notebook.name)
+            wish = {} if kernel else {"kernelPreference": {"shouldStart": False}}
+            await self.lab.run("docmanager:open", path=notebook.name, **wish)
         await self._settle()
 
     async def second_tab(self, notebook, **options):
@@ -34,18 +36,20 @@ class Person:
         return other
 
     async def reload(self):
-        if "/lab/" in self.page.url:
+        if self.lab.is_loaded:
             await self.lab.layout_is_saved(self.notebook.name)
         await self.page.reload()
         await self._settle()
 
     async def _settle(self):
         """Wait for the cells, the kernel, and the server's knowledge of the tab."""
+        status = "'idle'" if self._has_kernel else "undefined"
         await self.page.wait_for_function(
             f"name => window.jupyterapp && {PANEL}?.context?.path === name"
             f" && {PANEL}.context.isReady && {PANEL}.sessionContext.isReady"
-            f" && {PANEL}.sessionContext.session?.kernel?.status === 'idle'",
+            f" && {PANEL}.sessionContext.session?.kernel?.status === {status}",
             arg=self.notebook.name,
+            polling=50,
         )
         # Collaboration asks this if a load takes five seconds, and leaves the question open.
         if await (go_on := self.lab.dialog.get_by_role("button", name="Continue waiting")).count():
@@ -63,10 +67,7 @@ class Person:
             await other.page.close()
         self._others = []
         dialogs = await self.lab.dialog.all_inner_texts()
-        await self.lab.dismiss_dialogs()
-        await self.page.evaluate(
-            "[...(window.jupyterapp?.shell.widgets('main') ?? [])].forEach(w => w.dispose())"
-        )
+        await self.lab.close_all()
         url, headers = f"{self.server.url}api/sessions", self.server.headers
         for session in fetch("GET", url, headers=headers).json:
             await asyncio.to_thread(fetch, "DELETE", f"{url}/{session['id']}", None, headers)

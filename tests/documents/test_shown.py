@@ -23,11 +23,11 @@ only_rooms = pytest.mark.parametrize("served", ["collaboration"], indirect=True)
 only_plain = pytest.mark.parametrize("served", ["plain"], indirect=True)
 
 
-async def opened(person, signed=False, **cells):
+async def opened(person, signed=False, kernel=False, **cells):
     notebook = Notebook(person.server.sandbox, **cells)
     if signed:
         notebook.sign()
-    await person.open(notebook)
+    await person.open(notebook, kernel=kernel)
     return notebook
 
 
@@ -40,7 +40,7 @@ def set_source(place, source):
 
 
 async def test_the_agent_reads_what_is_on_screen(person):
-    notebook = await opened(person, a="rows = [4, 5]")
+    notebook = await opened(person, kernel=True, a="rows = [4, 5]")
     await person.go_to("a")
     await person.page.keyboard.press("Alt+Enter")
     await expect(person.cells.nth(1).locator(".cm-content")).to_be_focused()
@@ -123,7 +123,7 @@ async def test_a_stale_change_is_refused_whole(person):
 
 
 async def test_outputs_stream_into_the_cell(person):
-    notebook = await opened(person, a="train()")
+    notebook = await opened(person, kernel=True, a="train()")
     prompt = person.cells.first.locator(".jp-InputPrompt")
     for text in "1\n", "1\n2\n":
         await notebook.apply(
@@ -142,7 +142,7 @@ async def test_outputs_stream_into_the_cell(person):
 @only_plain
 async def test_the_persons_run_goes_on_through_moves(person):
     hold = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.05)\nprint('released')"
-    notebook = await opened(person, a=hold, b="b", c="c")
+    notebook = await opened(person, kernel=True, a=hold, b="b", c="c")
     await person.go_to("a")
     await person.page.keyboard.press("Control+Enter")
     await until(notebook.read, lambda read: read.running == ["a"])
@@ -154,7 +154,7 @@ async def test_the_persons_run_goes_on_through_moves(person):
 
 
 async def test_a_change_in_the_file_is_merged_before_a_save(person):
-    notebook = await opened(person, a="a", b="é😀 b", c="c")
+    notebook = await opened(person, kernel=True, a="a", b="é😀 b", c="c")
     await person.type(" mine", "a")
 
     def change(content):
@@ -198,7 +198,7 @@ async def test_a_clash_keeps_both_versions(person):
 async def test_a_changed_cell_is_marked_until_it_is_looked_at(person):
     notebook = Notebook(person.server.sandbox, a="a", b="b", c="c")
     await notebook.edit("b", "b", "while it was closed")
-    await person.open(notebook)
+    await person.open(notebook, kernel=False)
     await notebook.edit("c", "c", "while it is open")
     marked = person.page.locator("[data-agent-mark] .cm-content")
     await expect(marked).to_have_text(["while it was closed", "while it is open"])
@@ -207,7 +207,9 @@ async def test_a_changed_cell_is_marked_until_it_is_looked_at(person):
 
 
 async def test_a_trusted_notebook_stays_trusted(person):
-    notebook = await opened(person, signed=True, a={"source": "a", "outputs": [HTML]}, b="b")
+    notebook = await opened(
+        person, kernel=True, signed=True, a={"source": "a", "outputs": [HTML]}, b="b"
+    )
     await notebook.apply(
         InsertChange(cell="n", source="n"), OutputsChange(cell="n", expected="n", outputs=[HTML])
     )
@@ -221,7 +223,7 @@ async def test_a_trusted_notebook_stays_trusted(person):
 
 
 async def test_outputs_that_come_by_the_file_are_not_trusted(person):
-    notebook = await opened(person, signed=True, a="a", b="b")
+    notebook = await opened(person, kernel=True, signed=True, a="a", b="b")
     await person.save()
     output = HTML | {"data": {"text/html": "<b>rich</b><script>window.ran = true</script>"}}
     notebook.rewrite(lambda content: content.cells[1].outputs.append(nbformat.from_dict(output)))
@@ -233,7 +235,7 @@ async def test_outputs_that_come_by_the_file_are_not_trusted(person):
 
 @pytest.mark.parametrize("tool", ["ours", "its own"])
 async def test_an_untrusted_notebook_stays_so_until_the_person_runs_the_cell(person, tool):
-    notebook = await opened(person, a={"source": "1", "outputs": [HTML]}, b="2", c="3")
+    notebook = await opened(person, kernel=True, a={"source": "1", "outputs": [HTML]}, b="2", c="3")
     if tool == "ours":
         await notebook.edit("a", "1", "11")
     else:
@@ -261,7 +263,7 @@ async def test_a_reply_that_no_page_hears_does_not_run_for_ever(person):
     bookmark = {"created": "", "message": "m", "first": 0, "prompt": ""}
     view = {"id": "deleted", "view": "turn", "text": "Half", "live": True, "bookmark": bookmark}
     reply = HTML | {"data": {MIME_TYPE: view}}
-    await opened(person, signed=True, a="%%agent")
+    await opened(person, kernel=True, signed=True, a="%%agent")
     # This is what a room keeps of a page that was reloaded in the middle of the reply.
     await person.ask(
         f"""{{
@@ -294,7 +296,7 @@ async def test_a_notebook_whose_cells_have_no_ids(person):
 
 
 async def test_a_tab_that_slept_takes_each_change_once(person):
-    notebook = await opened(person, a="a", b="é😀 b", c="c")
+    notebook = await opened(person, kernel=True, a="a", b="é😀 b", c="c")
     await person.type(" mine", "a")
     async with person.asleep():
         await notebook.apply(InsertChange(cell="n", source="new"), MoveChange(cell="c", before="b"))
@@ -384,7 +386,7 @@ async def test_a_cell_that_the_room_deletes_stays_only_for_typing_that_it_lacked
 
 @only_plain
 async def test_the_tab_with_unsaved_work_is_the_one_that_counts(person):
-    notebook = await opened(person, a="a", b="b")
+    notebook = await opened(person, kernel=True, a="a", b="b")
     await person.type(" first", "a")
     other = await person.second_tab(notebook, notebook_7=True)
     await other.go_to("b")
@@ -397,7 +399,7 @@ async def test_the_tab_with_unsaved_work_is_the_one_that_counts(person):
 
 @only_plain
 async def test_unsaved_work_outlasts_a_rename_and_a_reload_from_disk_drops_it(person):
-    notebook = await opened(person, a="a", b="b")
+    notebook = await opened(person, kernel=True, a="a", b="b")
     await person.type(" mine", "a")
     await person.ask(f"panel.context.rename('new-{notebook.name}')")
     notebook.follow_rename(f"new-{notebook.name}")
@@ -411,7 +413,7 @@ async def test_unsaved_work_outlasts_a_rename_and_a_reload_from_disk_drops_it(pe
 
 @only_plain
 async def test_a_tab_joins_the_kernel_that_the_agent_starts(person):
-    notebook = await opened(person, a="a")
+    notebook = await opened(person, kernel=True, a="a")
     await person.ask("panel.sessionContext.shutdown()")
     started = await asyncio.to_thread(notebook.document.start_kernel)
     assert await person.ask("panel.sessionContext.session.kernel.id") in started

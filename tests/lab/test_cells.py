@@ -7,8 +7,19 @@ from playwright.async_api import expect
 
 from tests.commands.pictures import bars
 from tests.documents.notebooks import read_saved
-from tests.support.lab import MIME_TYPE, Pane, write_notebook
+from tests.support.lab import MIME_TYPE, Pane, set_lab_settings, write_notebook
 from tests.support.waiting import until
+
+# Unlike `fill`, this needs no focus.
+ENTER = """(input, value) => {
+    input.value = value;
+    input.dispatchEvent(new Event('input', {bubbles: true}));
+}"""
+
+
+@pytest.fixture
+def lab(open_lab):
+    return open_lab
 
 
 @pytest.fixture
@@ -21,7 +32,7 @@ async def ask(lab, notebook, orders):
     lab.server.api("POST", "sessions", {"agent": "claude", "id": "mine", "mode": "remote"})
     sources = "%load_ext jupyter_agents", f"%%agent mine\n{orders}"
     write_notebook(notebook, *({"source": source} for source in sources))
-    await lab.load_notebook(notebook.name)
+    await lab.open_notebook(notebook.name)
     await lab.run("notebook:run-all-cells")
     return lab.page.locator(".jp-Cell").nth(1).locator(".jp-OutputArea")
 
@@ -36,7 +47,7 @@ async def test_opening_a_notebook_starts_nothing(lab, notebook):
         return {"source": "%agent run shell", "outputs": [output]}
 
     write_notebook(notebook, showing("../deleted"), showing(ended["id"]))
-    await lab.load_notebook(notebook.name)
+    await lab.open_notebook(notebook.name)
     cells = lab.page.locator(".jp-Cell")
     await expect(cells.nth(1)).to_contain_text("only text")
     await lab.run("notebook:trust")
@@ -95,7 +106,7 @@ async def test_a_reload_brings_back_an_unsaved_cell_in_an_untrusted_notebook(lab
     server.api("POST", "sessions", {"agent": "claude", "id": "mine", "mode": "remote"})
     stranger = {"output_type": "display_data", "metadata": {}, "data": {"text/html": "<b>x</b>"}}
     write_notebook(notebook, {"source": "1", "outputs": [stranger]})
-    await lab.load_notebook(notebook.name)
+    await lab.open_notebook(notebook.name)
     await lab.layout_is_saved(notebook.name)
     dropped, is_reloading = [], False
 
@@ -129,28 +140,42 @@ async def test_a_reload_brings_back_an_unsaved_cell_in_an_untrusted_notebook(lab
     await until(lambda: not server.api("GET", f"_/replies?notebook={notebook.name}"))
 
 
-async def test_the_form_binds_the_notebook_in_front(lab, notebook):
+async def test_the_form_binds_the_notebook_in_front_and_takes_its_folder(lab):
+    notebook = lab.server.sandbox.work / "study" / "fit.ipynb"
+    notebook.parent.mkdir()
     write_notebook(notebook, {"source": "1"})
-    await lab.load_notebook(notebook.name)
-    await lab.show_sessions()
+    await lab.open_notebook("study/fit.ipynb")
     await lab.sidebar.get_by_role("button", name="New agent session").click()
     form = lab.page.get_by_role("form", name="New session")
     await form.get_by_label("Agent").select_option("claude")
-    await expect(form.get_by_label(f"Work in the notebook {notebook.name}")).to_be_checked()
+    await expect(bound := form.get_by_label("Work in the notebook fit.ipynb")).to_be_checked()
+    await expect(form.get_by_label("Folder", exact=True)).to_have_value("study")
+    await lab.page.get_by_title("Close New agent session").click()
+    await expect(form).to_have_count(0)
+
+    await lab.open_notebook("study/fit.ipynb")
+    await lab.page.locator(".jp-NotebookPanel-toolbar").get_by_text("Agent").click()
+    await lab.dialog.get_by_label("New session with options").check()
+    await lab.photograph("choice")
+    await lab.dialog.get_by_role("button", name="Select").click()
+    await expect(bound).to_be_checked()
+    await lab.photograph("form-of-a-notebook")
     await form.get_by_role("button", name="Start").click()
     [session] = await until(lambda: lab.server.api("GET", "sessions"))
+    assert session["cwd"] == str(notebook.parent)
     await expect(lab.row(session["id"])).to_contain_text(notebook.name)
     await expect(lab.panel(session["id"])).to_contain_text(f"Notebook: {notebook.name}")
 
 
 async def test_the_palette_starts_an_agent_in_the_notebook_or_without_it(lab, notebook):
     write_notebook(notebook, {"source": "1"})
-    await lab.load_notebook(notebook.name)
+    # A notebook takes the focus several times over, which would close the usual palette.
+    set_lab_settings(lab.server.sandbox, "@jupyterlab/apputils-extension:palette", modal=False)
+    await lab.load()
     for label, bound in ("Without a Notebook", None), (f"in {notebook.name}", str(notebook)):
         await lab.open_notebook(notebook.name)
-        await expect(lab.page.locator(".jp-Notebook:focus-within")).to_be_visible()
         await lab.run("apputils:activate-command-palette")
-        await lab.page.locator(".lm-CommandPalette-input:visible").fill("Start Claude")
+        await lab.page.locator(".lm-CommandPalette-input:visible").evaluate(ENTER, "Start Claude")
         entries = lab.page.locator(".lm-CommandPalette-item:visible", has_text="Start Claude Code")
         await expect(entries).to_have_count(2)
         await lab.photograph("palette")
@@ -165,13 +190,9 @@ async def test_the_palette_starts_an_agent_in_the_notebook_or_without_it(lab, no
 
 async def test_a_notification_leaves_the_side_chats_message_field_free(lab):
     server = lab.server
-    await lab.load()
     for name in "mine", "other":
         server.api("POST", "sessions", {"agent": "claude", "id": name, "mode": "remote"})
-    await lab.show_sessions()
-    await expect(lab.row("mine")).to_be_visible()
-    await lab.run("jupyter-agents:open", id="mine", view="chat", side=True)
-    composer = lab.panel("mine", "side").locator(".ja-composer")
+    composer = (await lab.open_chat("mine", side=True)).locator(".ja-composer")
     await expect(composer).to_be_visible()
     server.api("POST", "sessions/other/messages", {"id": "asks", "text": "run: touch asked"})
     toast = lab.page.locator(".Toastify__toast", has_text="needs you")

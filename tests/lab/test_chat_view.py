@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.lab import write_notebook
@@ -16,12 +17,16 @@ A_FILE = """() => {
 }"""
 
 
+@pytest.fixture
+def lab(open_lab):
+    return open_lab
+
+
 async def open_chat(lab, history=()):
     session = start_with_history(lab.server, history)
     lab.server.api("POST", f"sessions/{session}/resume")
-    await lab.load()
-    await lab.run("jupyter-agents:open", id=session, view="chat")
-    return session, lab.panel(session), lab.panel(session).get_by_label("Message", exact=True)
+    panel = await lab.open_chat(session)
+    return session, panel, panel.get_by_label("Message", exact=True)
 
 
 async def test_a_dropped_file_and_two_lines_are_sent_with_enter(lab):
@@ -71,11 +76,11 @@ async def test_keys_complete_a_variable_of_the_bound_notebook_and_open_find(lab)
     )
     start = {"agent": "claude", "mode": "remote", "notebook": "fit.ipynb"}
     session = lab.server.api("POST", "sessions", start)["id"]
-    await lab.load_notebook("fit.ipynb")
+    await lab.open_notebook("fit.ipynb")
     await lab.run("notebook:run-all-cells")
     await expect(page.locator(".jp-OutputArea-output")).to_have_text("Set")
     await lab.notebook_is_ready("fit.ipynb")
-    await lab.run("jupyter-agents:open", id=session, view="chat")
+    await lab.open_chat(session)
 
     field = lab.panel(session).get_by_label("Message", exact=True)
     await field.fill("Plot @loss_c")

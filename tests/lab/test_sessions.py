@@ -12,6 +12,11 @@ from tests.support.lab import Pane
 from tests.support.waiting import until
 
 
+@pytest.fixture
+def lab(open_lab):
+    return open_lab
+
+
 async def only_session(lab, besides=()):
     def others():
         return [found for found in lab.server.api("GET", "sessions") if found["id"] not in besides]
@@ -23,7 +28,6 @@ async def only_session(lab, besides=()):
 async def open_shell(lab, **fields):
     """A shell in a tab, which has printed `secret-42`."""
     session_id = lab.server.api("POST", "sessions", {"agent": "shell", **fields})["id"]
-    await lab.load()
     pane = await lab.open(session_id)
     await pane.type("echo secret-$((6 * 7))\n")
     await pane.shows("secret-42")
@@ -43,7 +47,6 @@ async def test_a_launcher_card_starts_its_agent_in_the_launchers_folder(lab):
     server, page = lab.server, lab.page
     project = server.sandbox.work / "my project"
     project.mkdir()
-    await lab.load()
     await lab.run("launcher:create", cwd="my project")
     card = page.locator('.jp-LauncherCard[data-category="Agents"]:visible', has_text="Shell")
     await expect(card).to_be_visible()
@@ -120,7 +123,6 @@ async def test_a_discard_names_the_work_and_is_refused_if_more_appears(lab):
     runs.mkdir()
     for number in range(301):
         (runs / f"{number}.pt").write_bytes(bytes(1024))
-    await lab.load()
     await lab.choose(session["id"], "Delete Session")
     await expect(lab.dialog.get_by_role("listitem")).to_contain_text("301 files, 301.0 kB")
     await lab.dialog.get_by_label("Discard that work too").check()
@@ -144,7 +146,6 @@ async def test_a_long_list_of_work_leaves_the_transcripts_box_in_view(lab):
     session = await until(lambda: only_session(lab), lambda found: found["last_line"] == "Begun")
     for number in range(40):
         Path(session["cwd"], f"{number}.log").write_text("x")
-    await lab.load()
     await lab.choose(session_id, "Delete Session")
     await expect(lab.dialog.get_by_label("transcript too")).to_be_in_viewport(ratio=1)
     await lab.dismiss_dialogs()
@@ -166,8 +167,6 @@ async def test_a_session_whose_folder_moved_is_given_the_new_one(lab):
 
 
 async def test_a_mistake_in_the_settings_is_shown_until_it_is_fixed(lab):
-    await lab.load()
-    await lab.show_sessions()
     await expect(lab.sidebar).to_contain_text("No sessions yet.")
     lab.server.sandbox.configure(expire_after_day=3)
     try:
@@ -184,7 +183,6 @@ async def test_the_list_is_pinned_grouped_filtered_and_deleted_from(lab):
         (server.sandbox.work / folder).mkdir(exist_ok=True)
         start = {"agent": "command", "args": ["cat"], "title": title, "cwd": folder}
         server.api("POST", "sessions", start | {"id": title.replace(" ", "")})
-    await lab.load()
     titles = sidebar.locator(".ja-session-title")
     await lab.choose("FitA", "Pin Session")
     await expect(titles).to_have_text(["Fit A", "Fit B", "Plot"])
@@ -206,8 +204,6 @@ async def test_the_list_is_pinned_grouped_filtered_and_deleted_from(lab):
 
 async def test_a_hit_of_the_sidebars_search_opens_its_chat(lab):
     session_id = start_claude(lab, mode="remote", title="Animals", prompt="say: A striped zebra")
-    await lab.load()
-    await lab.show_sessions()
     await expect(lab.row(session_id).locator(".ja-session-line")).to_have_text("A striped zebra")
     await lab.sidebar.get_by_label("Filter the sessions").fill("Zebra")
     await lab.sidebar.locator("mark", has_text="zebra").first.click()
@@ -226,8 +222,6 @@ async def test_another_extension_can_track_the_open_sessions(lab):
 
 
 async def test_open_on_phone_says_that_a_phone_cannot_reach_localhost(lab):
-    await lab.load()
-    await lab.show_sessions()
     await lab.sidebar.get_by_role("button", name="Open on Phone").click()
     await expect(lab.dialog).to_contain_text("A phone cannot reach")
     await lab.photograph("phone-localhost")
@@ -236,8 +230,6 @@ async def test_open_on_phone_says_that_a_phone_cannot_reach_localhost(lab):
 async def test_the_form_keeps_bad_input(lab, form):
     server = lab.server
     (server.sandbox.work / "data" / "raw").mkdir(parents=True)
-    await lab.load()
-    await lab.show_sessions()
     await lab.sidebar.get_by_role("button", name="New agent session").click()
     start = form.get_by_role("button", name="Start")
     await form.get_by_label("Agent").select_option("command")
@@ -260,7 +252,6 @@ async def test_the_form_keeps_bad_input(lab, form):
 
 
 async def test_the_form_asks_before_approvals_are_turned_off(lab, form):
-    await lab.load()
     await lab.run("jupyter-agents:new", agent="claude")
     start = form.get_by_role("button", name="Start")
     await expect(start).to_be_enabled()
@@ -272,7 +263,6 @@ async def test_the_form_asks_before_approvals_are_turned_off(lab, form):
 
 
 async def test_the_form_sets_the_model_and_the_permission_mode(lab, form):
-    await lab.load()
     await lab.run("jupyter-agents:new")
     await form.get_by_label("Agent").select_option("claude")
     await form.get_by_label("Permission mode").select_option("manual")
@@ -287,7 +277,6 @@ async def test_the_form_sets_the_model_and_the_permission_mode(lab, form):
 
 async def test_a_narrowing_that_waits_is_shown_over_the_terminal(lab):
     session_id = start_claude(lab, permission_mode="acceptEdits", prompt="hold: narrowing")
-    await lab.load()
     await lab.open(session_id)
     await until(lambda: lab.server.model.holding("narrowing"))
     lab.server.api("PATCH", f"sessions/{session_id}", {"permission_mode": "manual"})
@@ -301,7 +290,6 @@ async def test_a_narrowing_that_waits_is_shown_over_the_terminal(lab):
 async def test_split_panes_come_back(lab):
     server, page = lab.server, lab.page
     first, second, gone = (server.api("POST", "sessions", {"agent": "shell"})["id"] for _ in "123")
-    await lab.load()
     for session_id in gone, first, second:
         await lab.open(session_id)
     await lab.tab(second).hover()
@@ -326,7 +314,6 @@ async def test_split_panes_come_back(lab):
 async def test_an_agent_that_needs_you_says_so_and_is_answered_in_chat(lab):
     server, page = lab.server, lab.page
     session_id = start_claude(lab, prompt="hold: away ;; run: touch approved")
-    await lab.load()
     await lab.open(session_id)
     panel = lab.panel(session_id)
     await until(lambda: server.model.holding("away"))
@@ -362,7 +349,6 @@ async def test_an_agent_that_needs_you_says_so_and_is_answered_in_chat(lab):
 async def test_the_terminal_in_a_tab_and_the_chat_in_the_sidebar_are_one_conversation(lab):
     session_id = start_claude(lab)
     page, panel = lab.page, lab.panel(session_id)
-    await lab.load()
     await lab.open(session_id)
     await panel.get_by_role("button", name="Open Chat in Sidebar").click()
     side = lab.panel(session_id, "side")
@@ -382,7 +368,6 @@ async def test_the_form_continues_an_earlier_conversation(lab, form):
     earlier = start_claude(lab, mode="remote", prompt="say: From before")
     await until(lambda: lab.server.api("GET", f"sessions/{earlier}")["last_line"] == "From before")
     lab.server.api("DELETE", f"sessions/{earlier}")
-    await lab.load()
     await lab.run("jupyter-agents:new", agent="claude")
     await form.get_by_label("Conversation").select_option(index=1)
     await form.get_by_text("More options").click()

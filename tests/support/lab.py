@@ -17,6 +17,8 @@ OPTIONS = [
     "--LabApp.expose_app_in_browser=True",
     "--JupyterNotebookApp.expose_app_in_browser=True",
     "--ServerApp.allow_remote_access=True",
+    # The search for language servers starts R and npm.
+    "--LanguageServerManager.autodetect=False",
 ]
 # Lab draws a notebook's cells one by one, and runs none until it has the kernel.
 _NOTEBOOK_IS_READY = """path => {
@@ -26,6 +28,12 @@ _NOTEBOOK_IS_READY = """path => {
     return isReady && session?.kernel?.connectionStatus === 'connected'
         && session.kernel.status === 'idle'
         && panel.content.widgets.every(cell => cell.editor?.host.isConnected);
+}"""
+
+_CLOSE_ALL = """() => {
+    const widgets = area => [...(window.jupyterapp?.shell.widgets(area) ?? [])];
+    const sides = widgets('right').filter(widget => widget.hasClass('ja-lab-panel'));
+    for (const widget of [...sides, ...widgets('main')]) widget.dispose();
 }"""
 
 
@@ -149,6 +157,10 @@ class Lab:
         errors, self._errors = self._errors, []
         assert not [error for error in errors if "extensions/jupyter-agents/" in error]
 
+    @property
+    def is_loaded(self):
+        return "/lab/" in self.page.url
+
     async def load(self, path="", origin=None):
         """Open a workspace of its own."""
         url = self.server.page(f"lab/workspaces/{uuid.uuid4().hex}{path}")
@@ -164,6 +176,11 @@ class Lab:
         await self.page.goto(f"{self.server.url}api")
         await self.page.unroute_all(behavior="ignoreErrors")
         await self.page.evaluate("localStorage.clear(), sessionStorage.clear()")
+
+    async def close_all(self):
+        """Close every dialog, tab and side panel, with no question asked."""
+        await self.dismiss_dialogs()
+        await self.page.evaluate(_CLOSE_ALL)
 
     async def _settle(self):
         await self.page.wait_for_function("window.jupyterapp")
@@ -208,6 +225,11 @@ class Lab:
         if not await self.sidebar.is_visible():
             await self.page.get_by_role("tab", name=re.compile("^Agents")).click()
 
+    async def list_is_current(self):
+        rows = self.sidebar.locator("[data-session]")
+        shown = await rows.evaluate_all("rows => rows.map(row => row.dataset.session)")
+        return {*shown} == {session["id"] for session in self.server.api("GET", "sessions")}
+
     def row(self, session_id):
         return self.sidebar.locator(f'[data-session="{session_id}"]')
 
@@ -221,6 +243,13 @@ class Lab:
         await self.show_sessions()
         await self.row(session_id).locator(".ja-session-title").click()
         return Pane(self.panel(session_id))
+
+    async def open_chat(self, session_id, side=False):
+        """The command ignores a session that the page has yet to hear of."""
+        await self.show_sessions()
+        await expect(self.row(session_id)).to_have_count(1)
+        await self.run("jupyter-agents:open", id=session_id, view="chat", side=side)
+        return self.panel(session_id, "side" if side else "main")
 
     async def open_probe(self):
         """A new probe and its pane, once that has set the size, which draws the screen afresh."""

@@ -5,12 +5,27 @@ from contextlib import closing, contextmanager
 
 import pytest
 import pytest_asyncio
+from playwright.async_api import expect
+from xdist.scheduler import LoadFileScheduling
 
 from tests.phone.phone import phone_for
 from tests.support.claude import install_claude, prepare_claude
 from tests.support.lab import OPTIONS, lab_page, quieten_lab
 from tests.support.sandbox import Sandbox
 from tests.support.server import Server, fetch
+from tests.support.waiting import until
+
+
+class _DocumentsTogether(LoadFileScheduling):
+    """These files share two servers and two loaded Labs, which each worker would start anew."""
+
+    def _split_scope(self, nodeid):
+        folder = "tests/documents/"
+        return folder if nodeid.startswith(folder) else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return _DocumentsTogether(config, log) if config.getoption("dist") == "loadfile" else None
 
 
 @pytest.fixture(scope="session")
@@ -30,7 +45,8 @@ def lab_server(lasting_server):
     """
     with cleaned_after(lasting_server) as server:
         yield server
-    shutil.rmtree(server.sandbox.config / "lab")
+    # The workspaces stay, since a Lab that is still open may be saving its own.
+    shutil.rmtree(server.sandbox.config / "lab" / "user-settings")
     quieten_lab(server.sandbox)
 
 
@@ -76,18 +92,28 @@ async def lab(browser, lab_server, lasting_lab):
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="session")
-async def loaded_lab(lasting_lab):
-    await lasting_lab.load()
+async def lab_of_the_file(lasting_lab):
     yield lasting_lab
     await lasting_lab.leave()
 
 
 @pytest_asyncio.fixture(loop_scope="session")
-async def open_lab(browser, lab_server, loaded_lab):
-    """A Lab that is loaded once for a whole file, whose tests must not also use `lab`."""
-    yield loaded_lab
-    await loaded_lab.dismiss_dialogs()
-    loaded_lab.check_errors()
+async def open_lab(browser, lab_server, lab_of_the_file):
+    """A Lab that is loaded once for a whole file, with no tab of ours and the list in view."""
+    lab = lab_of_the_file
+    if not lab.is_loaded:
+        await lab.load()
+    await lab.show_sessions()
+    await lab.run("apputils:dismiss-notification")
+    await until(lab.list_is_current)
+    await expect(lab.page.locator(".Toastify__toast")).to_have_count(0)
+    yield lab
+    await lab.close_all()
+    await lab.page.unroute_all(behavior="ignoreErrors")
+    # With words in it, the filter stays whatever becomes of the sessions.
+    for words in await lab.sidebar.locator('[type=search]:not([value=""])').all():
+        await words.clear()
+    lab.check_errors()
 
 
 @pytest_asyncio.fixture(loop_scope="session")

@@ -165,7 +165,7 @@ async def test_a_text_editor_follows_its_file_through_a_turn_and_its_undo(person
     repo = Repository(server.sandbox, files={"model.py": "ALPHA = 1"})
     start = {"agent": "claude", "mode": "remote", "cwd": "project"}
     session = server.api("POST", "sessions", start)["id"]
-    if "/lab/" not in person.page.url:
+    if not person.lab.is_loaded:
         await person.lab.load()
     await person.lab.run("docmanager:open", path="project/model.py")
     editor = person.page.locator(".jp-FileEditor .cm-content")
