@@ -51,9 +51,9 @@ test: build chromium programs kernels extensions $(TEST_MODULES)
 	$(MAKE) --jobs 2 lint test-front-end
 	$(MAKE) --jobs 2 test-offline test-registry
 
-# Tests often wait, so it takes four at once to keep two cores busy.
+# Tests often wait, so it takes three at once to keep two cores busy. More only starve each other.
 test-offline:
-	"$(BIN)/python" tests/offline.py pytest -n 4 --dist loadfile --no-loadscope-reorder \
+	"$(BIN)/python" tests/offline.py pytest -n 3 --dist loadfile --no-loadscope-reorder \
 		-m "not registry" $(ARGS)
 
 test-front-end: labextension/$(MODULES)

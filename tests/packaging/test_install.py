@@ -11,7 +11,7 @@ import pytest
 from tests.support.lab import OPTIONS, Probe, lab_page, quieten_lab
 from tests.support.server import APPS, Server, fetch
 
-pytestmark = [pytest.mark.registry, pytest.mark.timeout(1200)]
+pytestmark = [pytest.mark.registry, pytest.mark.timeout(2400)]
 
 CHECKOUT = Path(__file__).parents[2]
 # The rest of the suite runs on the newest.

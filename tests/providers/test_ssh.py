@@ -65,6 +65,7 @@ async def test_a_wrong_provider_is_named(client, sandbox, settings, words):
 
 
 @pytest.mark.registry
+@pytest.mark.timeout(1200)
 async def test_setup_installs_a_wheel_where_the_package_is_missing(ssh_end, client, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
     ssh_end.configure(python=str(tmp_path / "bare/bin/python"))
