@@ -47,7 +47,7 @@ class Subject(NamedTuple):
     device: int
 
 
-class Seen(NamedTuple):
+class FileState(NamedTuple):
     """How a notebook's file stood."""
 
     size: int = -1
@@ -58,7 +58,7 @@ class HistoryFile:
     def __init__(self, data_dir: Path, file: Path) -> None:
         """`file` is resolved."""
         self._path = data_dir / FOLDER / hashlib.sha256(bytes(file)).hexdigest()
-        self.history, self.seen = History(), Seen()
+        self.history, self.seen = History(), FileState()
         self.subject: Subject | None = None
         # How the stored file stood when it last matched all that, and how large it may grow.
         self._stamp: tuple[int, int, int] | None = None
@@ -68,7 +68,7 @@ class HistoryFile:
     def exists(self) -> bool:
         return self._path.exists()
 
-    def stored_seen(self) -> Seen | None:
+    def stored_seen(self) -> FileState | None:
         """Say how the notebook stood for the server that wrote last, at little cost."""
         with suppress(*_DAMAGE), self._path.open("rb") as file:
             return _last_seen(file)
@@ -153,7 +153,7 @@ class HistoryFile:
         return data + zlib.crc32(data).to_bytes(_NUMBER)
 
 
-def subjects(data_dir: Path) -> list[tuple[Subject, Seen]]:
+def subjects(data_dir: Path) -> list[tuple[Subject, FileState]]:
     """List the files that have a history, the latest last. Only the ends of each are read."""
     found = []
     for path in (data_dir / FOLDER).glob("[!.]*"):
@@ -173,18 +173,18 @@ def _subject(record: bytes) -> Subject | None:
     return None
 
 
-def _last_seen(file: BinaryIO) -> Seen:
+def _last_seen(file: BinaryIO) -> FileState:
     """A damaged end gives numbers that match no file."""
     file.seek(-_SEEN.size - _NUMBER, os.SEEK_END)
-    return Seen(*_SEEN.unpack(file.read(_SEEN.size)))
+    return FileState(*_SEEN.unpack(file.read(_SEEN.size)))
 
 
-def _records(file: BinaryIO) -> Iterator[tuple[bytes, Seen]]:
+def _records(file: BinaryIO) -> Iterator[tuple[bytes, FileState]]:
     while head := file.read(_NUMBER):
         content, seen = file.read(min(int.from_bytes(head), MAX_BYTES)), file.read(_SEEN.size)
         if file.read(_NUMBER) != zlib.crc32(head + content + seen).to_bytes(_NUMBER):
             raise InvalidError("The record is damaged.")
-        yield content, Seen(*_SEEN.unpack(seen))
+        yield content, FileState(*_SEEN.unpack(seen))
 
 
 def _sweep(folder: Path) -> None:

@@ -16,12 +16,12 @@ from jupyter_agents.notebook import disk
 from jupyter_agents.notebook.history_files import HistoryFile, subjects
 from jupyter_agents.notebook.trust import HeldCells
 from jupyter_agents.server.documents import lookout
+from jupyter_agents.server.documents.attempts import Attempts
 from jupyter_agents.server.documents.fences import Fences
 from jupyter_agents.server.documents.overwrites import Overwrites
 from jupyter_agents.server.documents.recovery import Recovery
 from jupyter_agents.server.documents.renames import Rename
 from jupyter_agents.server.documents.saving import Saves
-from jupyter_agents.server.documents.turns import Turns
 from tests.documents.test_history import file_of, text_of
 from tests.support.waiting import until
 
@@ -34,9 +34,9 @@ class Served:
         self.root, self.data = root, data
         notary = NotebookNotary(data_dir=str(data.parent), db_file=":memory:")
         self.contents = AsyncLargeFileManager(root_dir=str(root), notary=notary)
-        turns = Turns(Fences(root, data))
-        self.overwrites = Overwrites(self.contents, data, turns.check_history, AsyncMock())
-        self.saves = Saves(self.contents, root, turns, self.overwrites)
+        attempts = Attempts(Fences(root, data))
+        self.overwrites = Overwrites(self.contents, data, attempts.check_history, AsyncMock())
+        self.saves = Saves(self.contents, root, attempts, self.overwrites)
         self.overwrites.lookout.start()
 
     async def save(self, path, *texts):

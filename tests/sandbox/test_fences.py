@@ -14,11 +14,11 @@ from tornado.web import HTTPError
 from jupyter_agents.errors import AgentsError
 from jupyter_agents.notebook import disk
 from jupyter_agents.notebook.document import InsertChange
+from jupyter_agents.server.documents.attempts import Attempts
 from jupyter_agents.server.documents.closed import ClosedNotebook
 from jupyter_agents.server.documents.fences import Fence, Fences
 from jupyter_agents.server.documents.overwrites import Overwrites
 from jupyter_agents.server.documents.saving import Saves
-from jupyter_agents.server.documents.turns import Turns
 from tests.sandbox.attempts import put, sandboxed, swap
 
 pytestmark = pytest.mark.fast
@@ -49,9 +49,9 @@ class Served:
         notary = NotebookNotary(data_dir=str(root), db_file=":memory:")
         self.contents = AsyncLargeFileManager(root_dir=str(root), notary=notary)
         self.fences = Fences(root, root)
-        turns = Turns(self.fences)
-        overwrites = Overwrites(self.contents, root, turns.check_history, AsyncMock())
-        saves = Saves(self.contents, root, turns, overwrites)
+        attempts = Attempts(self.fences)
+        overwrites = Overwrites(self.contents, root, attempts.check_history, AsyncMock())
+        saves = Saves(self.contents, root, attempts, overwrites)
         self.closed = ClosedNotebook(self.contents, saves, PATH, self.file, None)
 
     def save(self, path=PATH):

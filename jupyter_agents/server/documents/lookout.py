@@ -13,7 +13,7 @@ from typing import Any
 
 from jupyter_core.utils import ensure_async
 
-from ...notebook.history_files import MAX_FILES, HistoryFile, Seen, Subject, subjects
+from ...notebook.history_files import MAX_FILES, FileState, HistoryFile, Subject, subjects
 from ...offload import in_thread
 
 LOOK_SECONDS = 5
@@ -22,7 +22,7 @@ LATEST, FULL_ROUND = 50, 12
 # If the write was another server's save, that has this long to put it in the history.
 SETTLE_SECONDS = 1
 
-_Watched = dict[Path, tuple[Subject, Seen]]
+_Watched = dict[Path, tuple[Subject, FileState]]
 
 
 class Lookout:
@@ -40,7 +40,7 @@ class Lookout:
         for task in self._tasks:
             task.cancel()
 
-    def watch(self, subject: Subject, seen: Seen) -> None:
+    def watch(self, subject: Subject, seen: FileState) -> None:
         self.drop(subject.file)
         if (files := self._devices.get(subject.device)) is None:
             files = self._devices[subject.device] = {}
@@ -81,13 +81,15 @@ class Lookout:
             await ensure_async(self._contents.get(path, type="notebook"))
 
 
-def _changed(watched: list[tuple[Subject, Seen]]) -> list[tuple[Subject, Seen, Seen]]:
+def _changed(
+    watched: list[tuple[Subject, FileState]],
+) -> list[tuple[Subject, FileState, FileState]]:
     found = ((subject, seen, _seen(subject.file)) for subject, seen in watched)
     return [(subject, seen, now) for subject, seen, now in found if now and now != seen]
 
 
-def _seen(file: Path) -> Seen | None:
+def _seen(file: Path) -> FileState | None:
     with suppress(OSError):
         found = file.stat()
-        return Seen(found.st_size, found.st_mtime_ns)
+        return FileState(found.st_size, found.st_mtime_ns)
     return None

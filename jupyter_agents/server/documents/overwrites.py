@@ -14,12 +14,12 @@ from ...changes.git import Git, GitError, is_in_git
 from ...model import Json
 from ...notebook import disk, tangles
 from ...notebook.history import History
-from ...notebook.history_files import HistoryFile, Seen, Subject
+from ...notebook.history_files import FileState, HistoryFile, Subject
 from ...offload import in_thread
 from . import scripts
+from .attempts import KeyedLocks
 from .lookout import Lookout
 from .renames import Rename
-from .turns import KeyedLocks
 
 # These are in memory. The others are read again from their files.
 MAX_NOTEBOOKS = 30
@@ -102,7 +102,7 @@ class Overwrites:
         put: Write,
         file: Path,
         data: bytes,
-        seen: Seen,
+        seen: FileState,
     ) -> Json:
         """Take in a write of `data`, which is `content` as a notebook. Give the cells' marks."""
         history, marks = kept.history, {}
@@ -149,7 +149,7 @@ class Overwrites:
             self.lookout.watch(subject := Subject(new, name, subject.device), seen)
         self.lookout.drop(old)
         # The old one is cleared last, so that a crash loses nothing.
-        for file, state in (new, (history, subject, seen)), (old, (History(), None, Seen())):
+        for file, state in (new, (history, subject, seen)), (old, (History(), None, FileState())):
             async with self.history_of(file) as kept:
                 kept.history, kept.subject, kept.seen = state
                 await self.store(kept.store)
@@ -186,16 +186,16 @@ class Overwrites:
         return file in self._histories or await in_thread(HistoryFile(self._data_dir, file).exists)
 
 
-def _look_at(os_path: str, notebook: str, data: bytes) -> tuple[Subject, Seen]:
+def _look_at(os_path: str, notebook: str, data: bytes) -> tuple[Subject, FileState]:
     """The file has just held `data`. If it has changed since, the lookout is to read it again."""
     file = Path(os_path).resolve()
     with suppress(OSError):
         found = file.stat()
-        return Subject(file, Path(notebook), found.st_dev), Seen(len(data), found.st_mtime_ns)
-    return Subject(file, Path(notebook), 0), Seen()
+        return Subject(file, Path(notebook), found.st_dev), FileState(len(data), found.st_mtime_ns)
+    return Subject(file, Path(notebook), 0), FileState()
 
 
-def _untangled(kept: HistoryFile, file: Path, data: bytes, seen: Seen) -> bytes | None:
+def _untangled(kept: HistoryFile, file: Path, data: bytes, seen: FileState) -> bytes | None:
     """Sort out a write that met our last save, and ended only after that had checked the file."""
     if not (tangles.is_garbled(data) and (ours := kept.history.last_save())):
         return None

@@ -17,6 +17,7 @@ from ...notebook import servers
 from ...notebook.cells import only_progress, still_to_do
 from ...notebook.document import Applied, Change, DeleteChange, Listed, Snapshot
 from ...offload import in_thread
+from .attempts import Attempts, KeyedLocks
 from .closed import ClosedNotebook
 from .fences import Fences
 from .overwrites import Overwrites
@@ -24,7 +25,6 @@ from .recovery import Recovery
 from .rooms import Room, Rooms
 from .saving import Saves
 from .tabs import NoAnswerError, Tabs, TooLateError
-from .turns import KeyedLocks, Turns
 
 TRIES = 4
 
@@ -35,10 +35,10 @@ class Owners:
         self._root = Path(server.root_dir)
         self._tabs = tabs
         self._calls, self._fences = KeyedLocks(), Fences(self._root, data_dir)
-        contents, turns = server.contents_manager, Turns(self._fences)
-        self.overwrites = Overwrites(contents, data_dir, turns.check_history, tabs.overwritten)
+        contents, attempts = server.contents_manager, Attempts(self._fences)
+        self.overwrites = Overwrites(contents, data_dir, attempts.check_history, tabs.overwritten)
         tabs.recovery = Recovery(contents, self.overwrites)
-        self._saves = Saves(contents, self._root, turns, self.overwrites)
+        self._saves = Saves(contents, self._root, attempts, self.overwrites)
         self._rooms = Rooms(server, self._saves, self._mark_merged)
 
     async def answer(self, call: servers.Call) -> object:

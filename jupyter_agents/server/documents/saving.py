@@ -20,12 +20,12 @@ from tornado.web import HTTPError
 
 from ...model import Json
 from ...offload import in_thread
+from .attempts import Attempts
 from .authorship import with_pair
 from .holding import Holder
 from .overwrites import Overwrites
 from .renames import Rename
 from .steps import FileSteps, uses_plain_files
-from .turns import Turns
 
 
 class _Cell(TypedDict, total=False):
@@ -40,9 +40,11 @@ class _Notebook(msgspec.Struct):
 
 
 class Saves:
-    def __init__(self, contents: Any, root: Path, turns: Turns, overwrites: Overwrites) -> None:
+    def __init__(
+        self, contents: Any, root: Path, attempts: Attempts, overwrites: Overwrites
+    ) -> None:
         self._contents, self._root, self._overwrites = contents, root, overwrites
-        self._turns, self.in_turn = turns, turns.take
+        self._attempts, self.in_turn = attempts, attempts.take
         # By notebook, the ids of the sleeping tabs' drafts that an agent's change has saved.
         self.saved_drafts: dict[str, list[str]] = {}
         self.holder = Holder(contents.notary, root)
@@ -54,7 +56,7 @@ class Saves:
             self._delete, contents.delete = contents.delete, self._delete_on_purpose
             self._sign, contents.check_and_sign = contents.check_and_sign, self._sign_if_allowed
         if uses_plain_files(type(contents)):
-            FileSteps(contents, turns, overwrites)
+            FileSteps(contents, attempts, overwrites)
             self._restore_checkpoint = contents.restore_checkpoint
             contents.restore_checkpoint = self._restore_on_purpose
 
@@ -82,7 +84,7 @@ class Saves:
             if base_hash and (await self._version(path))["hash"] != base_hash:
                 raise HTTPError(409, "The notebook has changed since it was read.")
             is_held = await self.holder.on_save(path.strip("/"), _cells_of(model))
-            if attempt := self._turns.attempt:
+            if attempt := self._attempts.attempt:
                 attempt.may_sign = not (untrusted or is_held)
             saved = await self._save(model, path, *args, **options)
             return saved | await self._version(path) if base_hash else saved
@@ -90,7 +92,7 @@ class Saves:
         return await self.in_turn(path, save)
 
     def _sign_if_allowed(self, notebook: Json, *args: Any, **options: Any) -> None:
-        if (attempt := self._turns.attempt) and not attempt.may_sign:
+        if (attempt := self._attempts.attempt) and not attempt.may_sign:
             self._contents.notary.check_cells(notebook)  # This takes the marks off the cells.
         else:
             self._sign(notebook, *args, **options)

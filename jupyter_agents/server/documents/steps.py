@@ -20,14 +20,14 @@ from ...model import Json
 from ...notebook import disk
 from ...notebook.files import import_nbformat, parse_notebook, write_notebook
 from ...offload import in_thread
+from .attempts import Attempt, Attempts, BeginAgain
 from .fences import Fence, plain_file
 from .overwrites import Overwrites
-from .turns import Attempt, BeginAgain, Turns
 
 
 class FileSteps:
-    def __init__(self, contents: Any, turns: Turns, overwrites: Overwrites) -> None:
-        self._contents, self._turns, self._overwrites = contents, turns, overwrites
+    def __init__(self, contents: Any, attempts: Attempts, overwrites: Overwrites) -> None:
+        self._contents, self._attempts, self._overwrites = contents, attempts, overwrites
         self._read_file, contents._read_file = contents._read_file, self._read_checked
         self._save_file, contents._save_file = contents._save_file, self._save_file_checked
         self._save_notebook = contents._save_notebook
@@ -37,13 +37,13 @@ class FileSteps:
         if isinstance(contents.checkpoints, AsyncFileCheckpoints):
             self._stand_in(contents.checkpoints, "_copy", _copy)
             make = contents.create_checkpoint
-            contents.create_checkpoint = lambda path: turns.take(path, partial(make, path))
+            contents.create_checkpoint = lambda path: attempts.take(path, partial(make, path))
 
     def _stand_in(self, owner: Any, step: str, fenced: Callable[..., Awaitable[Any]]) -> None:
         plain = getattr(owner, step)
 
         async def either(*args: Any, **options: Any) -> Any:
-            if fence := await self._turns.fence():
+            if fence := await self._attempts.fence():
                 return await fenced(fence, *args, **options)
             return await plain(*args, **options)
 
@@ -51,13 +51,13 @@ class FileSteps:
 
     async def _place(self, os_path: str) -> tuple[Path, disk.Opener]:
         """Say where and how to open a file."""
-        if fence := await self._turns.fence():
+        if fence := await self._attempts.fence():
             return await in_thread(fence.place_of, os_path), plain_file
         return Path(os_path), None
 
     async def _read_checked(self, os_path: str, format: str | None, raw: bool = False) -> Any:
         path, opener = await self._place(os_path)
-        attempt = self._turns.attempt
+        attempt = self._attempts.attempt
         if not attempt or (opener is None and not await in_thread(path.is_file)):
             return await self._read_file(os_path, format, raw)
         if os_path not in attempt.files:
@@ -85,9 +85,9 @@ class FileSteps:
         return (notebook, data) if raw else notebook
 
     async def _save_file_checked(self, os_path: str, content: str, format: str) -> None:
-        if (attempt := self._turns.attempt) and os_path in attempt.files and format == "text":
+        if (attempt := self._attempts.attempt) and os_path in attempt.files and format == "text":
             await self._replace(attempt, os_path, content.encode())
-        elif fence := await self._turns.fence():
+        elif fence := await self._attempts.fence():
             data = content.encode() if format == "text" else b64decode(content)
             await self._write_fenced(fence, os_path, data)
         else:
@@ -96,10 +96,10 @@ class FileSteps:
             await self._overwrites.on_save(os_path, content.encode())
 
     async def _save_notebook_checked(self, os_path: str, notebook: Json, **options: Any) -> None:
-        if (attempt := self._turns.attempt) and os_path in attempt.files:
+        if (attempt := self._attempts.attempt) and os_path in attempt.files:
             data = await in_thread(write_notebook, notebook, **options)
             await self._replace(attempt, os_path, data)
-        elif fence := await self._turns.fence():
+        elif fence := await self._attempts.fence():
             data = await in_thread(write_notebook, notebook, **options)
             await self._write_fenced(fence, os_path, data)
         else:
@@ -109,7 +109,7 @@ class FileSteps:
 
     async def _write_fenced(self, fence: Fence, os_path: str, data: bytes) -> None:
         """Write a file that this turn has not read."""
-        attempt = self._turns.attempt
+        attempt = self._attempts.attempt
         assert attempt, "Only a turn has a fence."
         with self._contents.perm_to_403(os_path):
             attempt.files[os_path] = await in_thread(fence.read_or_make, os_path)

@@ -49,7 +49,7 @@ class Attempt:
     fence: Awaitable[Fence | None] | None = None
 
 
-class Turns:
+class Attempts:
     def __init__(self, fences: Fences) -> None:
         self._fences = fences
         self._locks = KeyedLocks()
