@@ -292,7 +292,10 @@ async def test_ten_thousand_items_keep_the_readers_place(phone):
         for n in range(10_000)
     )
     await phone.api("POST", f"sessions/{session}/resume")
+    # The agent's start changes the bar above the rows, and Markdown's arrival their heights.
+    await phone.session_has(session, status="idle")
     await phone.open(session)
+    await expect(phone.items("assistant", "Entry 9999.").locator("strong")).to_have_count(3)
     await expect(page.get_by_text("Entry 9999.")).to_be_in_viewport()
 
     strayed, most_rows = await page.evaluate(SCROLL, [-900, 9700])

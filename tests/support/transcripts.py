@@ -9,11 +9,11 @@ TOP_ROW = """() => {
 # Scrolls in steps, and tells how far a row in view ever strayed from where the step should put it.
 SCROLL = """async ([step, goal]) => {
     const frame = document.querySelector('.ja-scroll');
-    const top = row => row.getBoundingClientRect().top;
+    const top = row => row.getBoundingClientRect().top - frame.getBoundingClientRect().top;
     let strayed = 0, mostRows = 0;
     for (;;) {
         const rows = [...frame.querySelectorAll('[data-index]')];
-        const row = rows.find(each => top(each) > top(frame));
+        const row = rows.find(each => top(each) > 0);
         if (Math.sign(step) * (row.dataset.index - goal) >= 0) return [strayed, mostRows];
         const expected = top(row) + frame.scrollTop;
         frame.dispatchEvent(new WheelEvent('wheel'));
