@@ -87,6 +87,9 @@ class History:
     def ends_with(self, data: bytes) -> bool:
         return versions.digest(data) == self._whole
 
+    def has_saved(self, data: bytes) -> bool:
+        return bool(self._save and self._save.whole == versions.digest(data))
+
     def content(self, version: NotebookVersion | None = None) -> bytes:
         """Give the last version's file, or an overwritten save's."""
         return versions.written((version or self._versions[-1]).notebook(self._parts))

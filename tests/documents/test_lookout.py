@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 import threading
 import time
 from unittest.mock import AsyncMock, Mock
@@ -213,3 +214,14 @@ async def test_a_rename_does_not_free_held_cells(start, old, new, path):
     await served.contents.rename(old, new)
     assert held.of(served.root / path) == {"gone"}
     assert held.of(served.root / "a/b/n.ipynb") == ({"gone"} if path == "a/b/n.ipynb" else set())
+
+
+@pytest.mark.parametrize("how", [shutil.copy, shutil.move])
+async def test_another_notebook_that_was_saved_here_is_meant_as_it_is(start, how):
+    await (served := start()).save("n.ipynb", FIRST, MINE)
+    await served.save("copy.ipynb", FIRST, THEIRS)
+    served.overwrites.lookout.stop()
+    how(served.root / "copy.ipynb", served.root / "n.ipynb")
+    await (served := start()).contents.get("n.ipynb")
+    assert text_of((served.root / "n.ipynb").read_bytes()) == THEIRS
+    assert [save["is_news"] for save in await served.kept("n.ipynb")] == [True]

@@ -14,7 +14,7 @@ from ...changes.git import Git, GitError, is_in_git
 from ...model import Json
 from ...notebook import disk, tangles
 from ...notebook.history import History
-from ...notebook.history_files import FileState, HistoryFile, Subject
+from ...notebook.history_files import FileState, HistoryFile, Subject, subjects
 from ...offload import in_thread
 from . import scripts
 from .attempts import KeyedLocks
@@ -112,6 +112,8 @@ class Overwrites:
             mended = dropped = None
         if mended and not await in_thread(os.access, file, os.W_OK):
             mended = None
+        if mended and await in_thread(_is_a_copy, self._data_dir, file, content, len(data)):
+            mended = None
         if mended:
             await put(mended.data)
             self._contents.log.info("Put later saves back into %s, which was written over.", file)
@@ -193,6 +195,15 @@ def _look_at(os_path: str, notebook: str, data: bytes) -> tuple[Subject, FileSta
         found = file.stat()
         return Subject(file, Path(notebook), found.st_dev), FileState(len(data), found.st_mtime_ns)
     return Subject(file, Path(notebook), 0), FileState()
+
+
+def _is_a_copy(data_dir: Path, file: Path, content: bytes, size: int) -> bool:
+    """Say whether the write is the last save of another notebook, such as a duplicate."""
+    return any(
+        HistoryFile(data_dir, other.file).load().has_saved(content)
+        for other, state in subjects(data_dir)
+        if state.size == size and other.file != file
+    )
 
 
 def _untangled(kept: HistoryFile, file: Path, data: bytes, seen: FileState) -> bytes | None:
