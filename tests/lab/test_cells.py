@@ -164,7 +164,9 @@ async def test_the_form_binds_the_notebook_in_front_and_takes_its_folder(lab):
     [session] = await until(lambda: lab.server.api("GET", "sessions"))
     assert session["cwd"] == str(notebook.parent)
     await expect(lab.row(session["id"])).to_contain_text(notebook.name)
-    await expect(lab.panel(session["id"])).to_contain_text(f"Notebook: {notebook.name}")
+    await expect(lab.panel(session["id"], "side")).to_contain_text(f"Notebook: {notebook.name}")
+    await expect(lab.page.locator(".jp-NotebookPanel")).to_be_visible()
+    await lab.photograph("beside-its-notebook")
 
 
 async def test_the_palette_starts_an_agent_in_the_notebook_or_without_it(lab, notebook):

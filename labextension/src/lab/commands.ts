@@ -61,11 +61,11 @@ export function addStartCommands(
     label: args => (args.isLauncher ? 'With options…' : 'New Agent Session…'),
     caption: 'Choose an agent, a folder and options',
     icon: addIcon,
-    describedBy: takes({ agent: TEXT, cwd: TEXT, notebook: TEXT }),
+    describedBy: takes({ agent: TEXT, cwd: TEXT, notebook: TEXT, side: { type: 'boolean' } }),
     execute: args => {
       const notebook = (args.notebook as string | undefined) ?? inFront.notebook();
       const cwd = folder(args, notebook);
-      return panels.openForm({ agent: args.agent as string, cwd, notebook });
+      return panels.openForm({ agent: args.agent as string, cwd, notebook }, !!args.side);
     }
   });
 

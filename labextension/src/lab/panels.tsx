@@ -84,10 +84,11 @@ export class Panels {
     return panel;
   }
 
-  /** The form gives its place to the session that it starts. */
-  openForm(given: { agent?: string; cwd?: string; notebook?: string }): Widget {
+  /** The form gives its place to the session that it starts, unless that goes to the `side`. */
+  openForm(given: { agent?: string; cwd?: string; notebook?: string }, side = false): Widget {
     const onStarted = ({ id }: Session) => {
-      this.open({ id }, form.isDisposed ? undefined : form);
+      if (side) this.open({ id, view: 'chat', side });
+      else this.open({ id }, form.isDisposed ? undefined : form);
       form.dispose();
     };
     const content = ReactWidget.create(

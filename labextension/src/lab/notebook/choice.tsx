@@ -60,8 +60,9 @@ async function start(store: Store, agent: string, notebook: string): Promise<str
 /** The first is the default, so it is never another notebook's agent. */
 function optionsOf(store: Store, bindings: string[], hasForm: boolean): Option[] {
   const { sessions, specs } = store.state;
-  const option = ({ id, title, provider, notebook }: Session): Option => {
+  const option = ({ id, title, provider, notebook, sandbox }: Session): Option => {
     const notes = [
+      sandbox && 'in a sandbox',
       notebook &&
         (bindings.includes(id) ? 'in this notebook' : `now in ${PathExt.basename(notebook)}`),
       provider !== 'local' && `on ${provider}`

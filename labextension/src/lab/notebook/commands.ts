@@ -30,7 +30,8 @@ export function addNotebookCommands(
     execute: () =>
       reporting('Choosing an Agent', async () => {
         const notebook = tracker.currentWidget?.context.localPath;
-        const openForm = (agent: string) => commands.execute(Command.new, { agent, notebook });
+        const openForm = (agent: string) =>
+          commands.execute(Command.new, { agent, notebook, side: true });
         const id = notebook && (await chooseAgent(store, notebook, openForm));
         if (id) await showChat(id);
       })
