@@ -34,6 +34,7 @@ async def test_typing_outlasts_a_slow_program(person):
     merged = ["a mine more", "theirs", "c=1+2", "c = 1"]
     await person.sees(*merged)
     await expect(person.cells.nth(3)).to_have_attribute("data-agent-mark", "clash")
+    await expect(person.cells.nth(2)).to_have_attribute("data-agent-mark", "restored")
     await person.save()
     await until(notebook.sources, lambda saved: saved == merged)
     await until(notebook.is_signed)

@@ -112,14 +112,16 @@ class Overwrites:
             mended = dropped = None
         if mended and not await in_thread(os.access, file, os.W_OK):
             mended = None
-        if mended and await in_thread(_is_a_copy, self._data_dir, file, content, len(data)):
-            mended = None
+        if mended:
+            is_copy = await in_thread(_is_a_copy, self._data_dir, file, content, len(data))
+            mended = None if is_copy else mended
+        if dropped:
+            cells = await in_thread(shown.cells_with, dropped.lines)
+            marks = dict.fromkeys(cells, "restored" if mended else "replaced")
         if mended:
             await put(mended.data)
             self._contents.log.info("Put later saves back into %s, which was written over.", file)
-            marks = dict.fromkeys(mended.clashes, "clash")
-        elif dropped:
-            marks = dict.fromkeys(await in_thread(shown.cells_with, dropped.lines), "replaced")
+            marks |= dict.fromkeys(mended.clashes, "clash")
         is_loss = bool(not mended and dropped and dropped.is_loss)
         if await in_thread(history.found, content, mended, is_loss):
             kept.seen = seen

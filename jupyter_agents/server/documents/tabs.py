@@ -29,7 +29,7 @@ CLOSED_ON_PURPOSE = 1000, 1001
 MAX_FRAME_BYTES = 512 << 20
 MAX_MARKED_NOTEBOOKS = 100
 
-Mark = Literal["changed", "replaced", "clash"]
+Mark = Literal["changed", "replaced", "restored", "clash"]
 
 
 class Opened(Struct, tag="opened"):
@@ -270,7 +270,11 @@ class Tabs:
                 tab.tell(file, kind, **fields)
 
     def mark(self, file: Path, marks: Json) -> None:
-        self.marks[file] = marks | self.marks.pop(file, {})
+        self.marks[file] = known = self.marks.pop(file, {})
+        for cell, mark in marks.items():
+            # A clash still needs a decision, and any other mark says more than "changed".
+            if cell not in known or (mark != "changed" and known[cell] != "clash"):
+                known[cell] = mark
         if len(self.marks) > MAX_MARKED_NOTEBOOKS:
             del self.marks[next(iter(self.marks))]
         self.tell(file, "marks", marks=self.marks[file])

@@ -2,8 +2,8 @@
 
 import type { Notebook, NotebookPanel } from '@jupyterlab/notebook';
 
-/** In a cell that is `replaced`, another program has removed text that was saved. */
-export type Mark = 'changed' | 'replaced' | 'clash';
+/** Another program has removed saved text from a `replaced` cell. A `restored` one has it back. */
+export type Mark = 'changed' | 'replaced' | 'restored' | 'clash';
 
 /** A pointer that rests on a cell for this long is looking at it. */
 const REST_MS = 1500;

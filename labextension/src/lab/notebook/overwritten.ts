@@ -71,7 +71,7 @@ export class OverwrittenSaves {
     this.dismiss(path);
     const callback = () => this.tell({ type: 'recover', path, save });
     const id = Notification.info(
-      `Another program removed text that you saved in ${path.split('/').pop()} (${when(time)}).`,
+      `Another program removed text that you saved in ${path} (${when(time)}).`,
       { autoClose: false, actions: [{ label: 'Open That Save', callback }] }
     );
     this.notices.set(path, { save, id });
