@@ -4,8 +4,6 @@ import asyncio
 from contextlib import suppress
 from typing import cast
 
-from msgspec.structs import replace
-
 from ..conditions import Surroundings
 from ..errors import ConflictError, NotFoundError, UnavailableError
 from ..model import Session
@@ -14,6 +12,7 @@ from ..protocol import Frame, Frames, calls
 from ..protocol.calls import Call, R
 from ..store import attachments, screens
 from ..store.folder import Stored, TakenError
+from ..store.record import silent
 from . import archive, hosts
 from .caller import Caller
 
@@ -91,7 +90,7 @@ class Handle:
                 await self.read_again()
         if not self.stored.answers:
             return self.session
-        return replace(self.session, status="unknown", reason="Its host does not answer.")
+        return silent(self.session, "Its host does not answer.")
 
     async def _engine(self) -> str:
         return str((await self.caller.read_settings()).screen_engine)

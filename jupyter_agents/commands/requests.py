@@ -8,7 +8,7 @@ from ..errors import ConflictError, InvalidError
 from ..model import CellChange, Request, Session, ToolView
 from ..notebook.tool_names import plain_name
 from .face import Face
-from .text import indented, revealed
+from .text import indented, out_of_reach, revealed
 
 # Enough of a request's id to tell it from any other of its session, now or later.
 REQUEST_ID_LENGTH = 8
@@ -25,6 +25,8 @@ def choose_request(face: Face, session: Session, name: str | None) -> Request:
         raise InvalidError(f"{len(fitting)} requests are open. Choose one with --request: {ids}.")
     if fitting:
         return fitting[0]
+    if reason := out_of_reach(session):
+        raise ConflictError(f"The session cannot be reached from here. {reason}")
     if name:
         raise ConflictError(f"The request {name[:80]!r} is not open. It may have been answered.")
     if session.status == "waiting":

@@ -117,7 +117,15 @@ def _limit(limit: Limit) -> str:
     return one_line(limit.name + used + (f", resets at {limit.resets}" if limit.resets else ""))
 
 
+def out_of_reach(session: Session) -> str | None:
+    """Say why a session that has not ended cannot be talked to."""
+    is_cut_off = session.state == "unreachable" or session.cause == "host_silent"
+    return session.reason if is_cut_off else None
+
+
 def condition(session: Session) -> str:
+    if session.state == "running" and session.cause == "host_silent":
+        return "not answering"
     if session.state == "running" and session.status == "idle" and session.waiting_for:
         waits = f"waiting for {', '.join(session.waiting_for)}"
         return one_line("asleep, " * session.asleep + waits, 40)

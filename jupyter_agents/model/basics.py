@@ -31,7 +31,7 @@ Revision = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]*\Z", max_length=200)]
 State = Literal["pending", "running", "exited", "interrupted", "unreachable"]
 Status = Literal["starting", "idle", "working", "waiting", "unknown"]
 Mode = Literal["local", "remote"]
-Cause = Literal["stopped", "folder_gone"]
+Cause = Literal["stopped", "folder_gone", "host_silent"]
 Decision = Literal["allow", "allow_session", "deny"]
 Capability = Literal[
     "terminal",  # has a terminal interface of its own: the local mode

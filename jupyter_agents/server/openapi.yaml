@@ -507,7 +507,7 @@ components:
           description: Why it is in this state or status, in words for a person.
         cause:
           anyOf:
-          - enum: [folder_gone, stopped]
+          - enum: [folder_gone, host_silent, stopped]
           - {type: 'null'}
           description: The same for a program, where there is something for one to act on.
         warnings:

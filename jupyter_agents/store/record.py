@@ -140,7 +140,7 @@ class Record(Struct, kw_only=True):
         if has_ended(session):
             return session
         if held and owner.here:
-            return replace(session, status="unknown", reason=silence) if silence else session
+            return silent(session, silence) if silence else session
         if held:
             reason = f"It runs on another machine ({owner.hostname})."
         elif self.request:
@@ -167,6 +167,11 @@ class _Times(Struct):
 
 def has_ended(session: Session) -> bool:
     return session.state in ENDED
+
+
+def silent(session: Session, reason: str) -> Session:
+    """Its host lives, but cannot be talked to."""
+    return replace(session, status="unknown", reason=reason, cause="host_silent")
 
 
 def with_pending_applied(session: Session) -> Session:

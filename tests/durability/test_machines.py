@@ -11,6 +11,7 @@ import pytest
 
 import jupyter_agents
 from jupyter_agents.client import Client
+from jupyter_agents.commands.doctor.machine import sessions as doctor_sessions
 from jupyter_agents.errors import ConflictError
 from jupyter_agents.model import Change
 from jupyter_agents.store.record import HEARTBEAT_LAPSE_SECONDS
@@ -137,7 +138,7 @@ async def test_a_host_outlives_the_package_that_it_came_from(client, sandbox):
     assert (epoch_of(sandbox, session) / "host.log").read_text() == ""
 
 
-async def test_a_host_too_old_to_talk_to_can_be_stopped_and_resumed(client, sandbox):
+async def test_a_host_too_old_to_talk_to_can_be_stopped_and_resumed(client, sandbox, cli):
     old_client, copy = install_copy(sandbox)
     with (copy / "protocol/__init__.py").open("a") as protocol:
         protocol.write("VERSION = 1\n")
@@ -148,6 +149,11 @@ async def test_a_host_too_old_to_talk_to_can_be_stopped_and_resumed(client, sand
     assert "too old" in listed.reason
     with pytest.raises(ConflictError, match="too old"):
         await client.input(session.id, b"x")
+    assert "not answering" in cli("list").out
+    assert "too old" in cli("approve", session.id, fails=True).err
+    assert "too old" in cli("resume", session.id, "--detach").err
+    [_, note] = doctor_sessions(client)
+    assert "too old" in note.text
     assert (await client.stop(session.id)).state == "exited"
     assert not sandbox.processes()
     resumed = await client.resume(session.id)

@@ -105,6 +105,24 @@ async def test_an_interrupted_session_can_be_cleared_and_resumed(lab):
     await pane.is_in("live")
 
 
+async def test_a_host_that_cannot_be_talked_to_says_so_and_is_replaced(lab):
+    session_id, pane = await open_shell(lab)
+    panel = lab.panel(session_id)
+    for verb, state in ("stop", "ended"), ("resume", "live"):
+        lab.server.api("POST", f"sessions/{session_id}/{verb}")
+        await pane.is_in(state)
+    frozen = lab.server.api("GET", f"sessions/{session_id}")["host_pid"]
+    os.kill(frozen, signal.SIGSTOP)
+    await expect(panel).to_contain_text("Not answering. Its host is frozen.")
+    await pane.is_in("ended")
+    await pane.shows("secret-42")
+    await expect(panel).not_to_contain_text("Offline")
+    await lab.photograph("not-answering")
+    await panel.get_by_role("button", name="Stop and resume").click()
+    await pane.is_in("live")
+    assert lab.server.api("GET", f"sessions/{session_id}")["host_pid"] != frozen
+
+
 async def test_delete_closes_the_tab(lab):
     session_id, _ = await open_shell(lab)
     await lab.row(session_id).hover()

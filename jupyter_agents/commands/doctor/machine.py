@@ -14,6 +14,7 @@ from ...client import Client
 from ...client.blocking import block
 from ...sandbox import why_not
 from ...terminal.engines import new_screen
+from ..text import out_of_reach
 from .finding import Finding
 
 LOW_SPACE_BYTES = 100 * 1024 * 1024
@@ -102,5 +103,5 @@ def sessions(client: Client) -> Iterator[Finding]:
     running = sum(session.state == "running" for session in found)
     yield Finding("ok", "sessions", f"{running} running, of {len(found)}")
     for session in found:
-        for warning in session.warnings:
+        for warning in filter(None, [*session.warnings, out_of_reach(session)]):
             yield Finding("note", f"session {session.id}", warning)

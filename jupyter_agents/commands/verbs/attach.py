@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from ...model import Session
 from .. import options
 from ..face import Face
+from ..text import out_of_reach
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,7 +23,7 @@ def open_session(session: Session, args: Namespace, face: Face, adopt: bool = Tr
     """Attach to a session that was just started, unless told not to."""
     if adopt:
         face.adopt(session)
-    for warning in session.warnings:
+    for warning in filter(None, [*session.warnings, out_of_reach(session)]):
         face.note(warning)
     if args.detach or not face.can_attach:
         face.say(session.id)

@@ -422,7 +422,7 @@ export interface components {
             /** @description Why it is in this state or status, in words for a person. */
             reason: string | null;
             /** @description The same for a program, where there is something for one to act on. */
-            cause: ("folder_gone" | "stopped") | null;
+            cause: ("folder_gone" | "host_silent" | "stopped") | null;
             warnings: string[];
             created: string;
             last_activity: string;

@@ -33,6 +33,16 @@ export function hasEnded(session: Session): boolean {
   return session.state === 'exited' || session.state === 'interrupted';
 }
 
+/** Its host lives, but is frozen, hangs, or is of another version. */
+export function isSilent(session: Session): boolean {
+  return session.state === 'running' && session.cause === 'host_silent';
+}
+
+/** Whether there is an agent that can be talked to. */
+export function isLive(session: Session | undefined): boolean {
+  return session?.state === 'running' && !isSilent(session);
+}
+
 export function needsYou(session: Session): boolean {
   return session.state === 'running' && session.status === 'waiting';
 }

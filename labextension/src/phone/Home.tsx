@@ -70,8 +70,7 @@ function LogOut(): JSX.Element | null {
   if (!name) return null;
   return (
     <p className="ja-footnote ja-login">
-      Logged in as {name}.{' '}
-      <a href={`${SERVER.baseUrl}logout`}>Log out</a>
+      Logged in as {name}. <a href={`${SERVER.baseUrl}logout`}>Log out</a>
     </p>
   );
 }

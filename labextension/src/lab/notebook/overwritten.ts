@@ -23,8 +23,7 @@ export interface Save {
 }
 
 export type RecoveryFrame =
-  | { type: 'overwritten'; saves: Save[] }
-  | { type: 'recovered'; copy?: string; message?: string };
+  { type: 'overwritten'; saves: Save[] } | { type: 'recovered'; copy?: string; message?: string };
 
 export class OverwrittenSaves {
   /** By the notebook's path. */

@@ -1,6 +1,6 @@
 import React from 'react';
 
-import type { Session, Task } from '../../api';
+import { isLive, type Session, type Task } from '../../api';
 import type { Chat } from './context';
 import { reveal } from './reveal';
 import { stopTask } from './routes';
@@ -9,8 +9,8 @@ import { useAction } from './useAction';
 
 /** What the agent is doing now, in the turn and in the background. */
 export function Activity({ chat, session }: { chat: Chat; session: Session }): JSX.Element | null {
-  const { state, status, reason, background, tasks } = session;
-  if (state !== 'running') return null;
+  const { status, reason, background, tasks } = session;
+  if (!isLive(session)) return null;
   const doing = status === 'working' ? 'Working…' : status === 'starting' ? 'Starting…' : null;
   const rest = session.asleep ? 'Asleep. A message wakes it.' : null;
   return (

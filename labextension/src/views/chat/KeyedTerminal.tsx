@@ -6,7 +6,7 @@ import React, {
   type KeyboardEvent
 } from 'react';
 
-import type { Store } from '../../api';
+import { isLive, type Store } from '../../api';
 import { TerminalView, type TerminalHandle } from '../terminal';
 import { useStore } from '../useStore';
 
@@ -29,7 +29,7 @@ export function KeyedTerminal({
   const [ctrl, setCtrl] = useState(false);
   const live = useStore(
     store,
-    state => state.connection === 'online' && state.sessions.get(sessionId)?.state === 'running'
+    state => state.connection === 'online' && isLive(state.sessions.get(sessionId))
   );
 
   useLayoutEffect(() => {

@@ -1,6 +1,6 @@
 import React, { type ReactNode } from 'react';
 
-import type { Session } from '../../api';
+import { hasEnded, isLive, type Session } from '../../api';
 import { ago, baseName, describe, describeJob, place, tone } from './describe';
 import { ListIcon } from './ListIcon';
 
@@ -18,8 +18,8 @@ interface Props {
 
 export function SessionRow(props: Props): JSX.Element {
   const { session, now, unread, selected, actions, onClick } = props;
-  const { title, state, notebook, warnings } = session;
-  const line = state === 'pending' || state === 'unreachable' ? session.reason : session.last_line;
+  const { title, notebook, warnings } = session;
+  const line = isLive(session) || hasEnded(session) ? session.last_line : session.reason;
   const about = [props.agentTitle, place(session), notebook && baseName(notebook)];
   return (
     <li

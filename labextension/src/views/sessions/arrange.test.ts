@@ -58,6 +58,7 @@ test.each<[Partial<Session>, string]>([
   [{ capabilities: ['terminal'] }, 'Running'],
   [{ waiting_for: ['job 4711'] }, 'Waiting for job 4711'],
   [{ cause: 'folder_gone' }, 'Folder gone'],
+  [{ status: 'unknown', cause: 'host_silent' }, 'Not answering'],
   [{ left_running: 1 }, 'Running code'],
   [{ reason: 'API Error' }, 'Turn failed'],
   [{ status: 'waiting' }, 'Needs you']

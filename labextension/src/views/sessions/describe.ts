@@ -1,6 +1,6 @@
 /** Sessions in words. */
 
-import { hasEnded, needsYou, type Connection, type Session } from '../../api';
+import { hasEnded, isSilent, needsYou, type Connection, type Session } from '../../api';
 import { onOwnClock } from '../times';
 
 const STATUS = {
@@ -14,6 +14,7 @@ const STATUS = {
 export function describe(session: Session): string {
   switch (session.state) {
     case 'running':
+      if (isSilent(session)) return 'Not answering';
       // A plain program is never known to be idle or at work.
       if (!session.capabilities.includes('chat') && !needsYou(session)) return 'Running';
       if (session.status === 'idle' && session.cause === 'folder_gone') return 'Folder gone';
@@ -42,6 +43,7 @@ export function describe(session: Session): string {
 /** What a style sheet colours by. */
 export function tone(session: Session): string {
   if (describe(session) === 'Turn failed') return 'failed';
+  if (isSilent(session)) return 'unreachable';
   if (session.state === 'running' && session.asleep) return 'asleep';
   return session.state === 'running' ? session.status : session.state;
 }

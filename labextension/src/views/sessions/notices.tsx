@@ -2,7 +2,7 @@
 
 import React, { useState, type FormEvent, type ReactNode } from 'react';
 
-import { hasEnded, type Session, type Store } from '../../api';
+import { hasEnded, isLive, isSilent, type Session, type Store } from '../../api';
 import { useAction } from '../chat/useAction';
 import { useStore } from '../useStore';
 import { describe, describeJob, describePending } from './describe';
@@ -29,7 +29,7 @@ export function SessionNotices({ store, sessionId }: { store: Store; sessionId: 
       {session.cause === 'folder_gone' ? (
         <FolderGone store={store} session={session} />
       ) : (
-        session.state !== 'running' && <NotRunning store={store} session={session} />
+        !isLive(session) && <NotRunning store={store} session={session} />
       )}
       {job && <div className="ja-strip ja-job">{job}</div>}
       {session.warnings.map(warning => (
@@ -44,16 +44,20 @@ export function SessionNotices({ store, sessionId }: { store: Store; sessionId: 
 function NotRunning({ store, session }: { store: Store; session: Session }) {
   const resuming = useAction();
   const reason = session.cause === 'stopped' ? null : session.reason;
-  const resume = () => resuming.run(() => store.rest.resume(session.id));
+  const resume = () =>
+    resuming.run(async () => {
+      if (isSilent(session)) await store.rest.stop(session.id);
+      await store.rest.resume(session.id);
+    });
   return (
-    <Strip warning={['interrupted', 'unreachable'].includes(session.state) || !!resuming.error}>
+    <Strip warning={!['exited', 'pending'].includes(session.state) || !!resuming.error}>
       <span>
         <b>{describe(session)}.</b> {resuming.error ?? reason}
         {session.state === 'unreachable' && session.provider !== 'local' && '\nTrying again…'}
       </span>
-      {hasEnded(session) && (
+      {(hasEnded(session) || isSilent(session)) && (
         <button className="ja-strip-button" disabled={resuming.busy} onClick={resume}>
-          Resume
+          {hasEnded(session) ? 'Resume' : 'Stop and resume'}
         </button>
       )}
     </Strip>

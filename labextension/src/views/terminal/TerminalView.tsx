@@ -7,7 +7,7 @@ import React, {
   useState
 } from 'react';
 
-import { at, type Store } from '../../api';
+import { at, isLive, type Store } from '../../api';
 import { IconButton } from '../chat/Icon';
 import { codeIsMissing } from '../chat/useModule';
 import { FileOpener } from '../paths';
@@ -104,7 +104,7 @@ export const TerminalView = forwardRef<TerminalHandle, TerminalProps>(function V
 
   const connection = useStore(store, state => state.connection);
   const online = connection === 'online';
-  const running = useStore(store, state => state.sessions.get(sessionId)?.state === 'running');
+  const running = useStore(store, state => isLive(state.sessions.get(sessionId)));
   // Changes when there is something new to connect to: another host, or another saved screen.
   const source = useStore(store, ({ sessions, erasures }) => {
     const session = sessions.get(sessionId);
