@@ -60,6 +60,10 @@ async def _is_allowed(socket: Handler, action: str) -> bool:
     # Identity providers remember their answer on the handler, so each check needs a new one.
     request = copy.copy(socket.request)
     request.connection = cast(Any, _NoConnection())
+    # A hub takes a request with no mode for a navigation, and warns of it. Once a socket is enough.
+    # The mode `websocket` would change which tokens and cookies it accepts.
+    request.headers = request.headers.copy()
+    request.headers.setdefault("Sec-Fetch-Mode", "navigate")
     handler = Handler(socket.application, request)
     user = await ensure_async(handler.identity_provider.get_user(handler))
     if user is None:
