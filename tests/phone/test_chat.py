@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import time
 from pathlib import Path
 
 from playwright.async_api import expect
@@ -12,6 +13,9 @@ from tests.support.waiting import until
 
 PICTURE = Path(__file__).parents[2] / "labextension/src/phone/public/icon-192.png"
 FITS = "part => part.scrollWidth <= part.clientWidth && part.scrollHeight <= part.clientHeight"
+# The second half of a double tap, on a row that has moved to where the first half was.
+TAP_AGAIN = """row => row.dispatchEvent(
+    new MouseEvent('click', {bubbles: true, clientX: tap.clientX, clientY: tap.clientY}))"""
 
 
 async def open_chat(phone, **fields):
@@ -35,9 +39,17 @@ async def test_a_command_runs_once_it_is_allowed(phone):
     await phone.review("command")
     await expect(phone.card).to_contain_text("description: Run the command")
     assert not (work / "allowed").exists()
+    await page.clock.set_fixed_time(now := time.time())
+    await page.evaluate("addEventListener('click', tap => window.tap = tap, {once: true})")
     await phone.tap("Allow")
     await expect(phone.items("assistant", "Result")).to_have_count(1)
     assert (work / "allowed").exists()
+
+    row = phone.items("tool").locator(".ja-fold-head").first
+    for seconds, expanded in (0.3, "false"), (1, "true"):
+        await page.clock.set_fixed_time(now + seconds)
+        await row.evaluate(TAP_AGAIN)
+        await expect(row).to_have_attribute("aria-expanded", expanded)
 
 
 async def test_deny_focuses_its_reason_and_enter_sends_it(phone, model):

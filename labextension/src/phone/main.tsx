@@ -6,6 +6,7 @@ import { tendLeftovers } from '../views/leftovers';
 import { followWaiting } from './alerts';
 import { App } from './App';
 import { sendInBackground } from './background';
+import { ignoreSecondTaps } from './doubleTap';
 import { keepLastList } from './lastList';
 import { Locked } from './Locked';
 import { renewSubscription } from './push';
@@ -62,6 +63,7 @@ async function start(): Promise<void> {
 
 tidyAddress();
 stayAboveKeyboard(window.visualViewport!);
+ignoreSecondTaps();
 void start();
 // Plain http has no service workers.
 if ('serviceWorker' in navigator) startWorker();
