@@ -21,7 +21,7 @@ async def new_phone(browser):
 async def log_in(page, name):
     await page.get_by_label("Username").fill(name)
     await page.get_by_label("Password").fill(PASSWORD)
-    await page.get_by_role("button", name="Sign in").tap()
+    await page.get_by_role("button", name="Sign in").click()
 
 
 async def log_out(page, hub):

@@ -13,6 +13,7 @@ from tests.hub.browsing import log_in, log_out, new_phone
 from tests.support.browser import SET_HIDDEN
 from tests.support.claude import install_claude
 from tests.support.hub import Hub, HubUser
+from tests.support.lab import lab_page, quieten_lab
 from tests.support.server import Socket
 from tests.support.waiting import until
 from tests.support.wire import Wire
@@ -24,6 +25,15 @@ LOCKED = "Log in to see your sessions."
 COOKIE_OPTIONS = """
 c.JupyterHub.tornado_settings["cookie_options"] = {"samesite": "Strict"}
 c.Spawner.args.append('--HubOAuth.cookie_options={"samesite": "Lax"}')
+"""
+# Other servers start sooner without it.
+LAB_FOR_CY = """
+def enter_with_lab(spawner):
+    enter_sandbox(spawner)
+    if spawner.user.name == "cy":
+        spawner.args = [arg for arg in spawner.args if "jupyterlab=False" not in arg]
+
+c.Spawner.pre_spawn_hook = enter_with_lab
 """
 
 
@@ -42,7 +52,7 @@ class Site(NamedTuple):
 async def started_site():
     with closing(Hub()) as hub, closing(Wire(hub.port)) as wire:
         await wire.open()
-        await hub.start(public_port=wire.port, site_config=COOKIE_OPTIONS)
+        await hub.start(public_port=wire.port, site_config=COOKIE_OPTIONS + LAB_FOR_CY)
         ada, _ = hub.add_user("ada", install_claude)
         hub.add_user("bob")
         hub.api("PATCH", "users/bob", {"admin": True})
@@ -138,10 +148,49 @@ async def test_each_state_is_named_and_leads_back(site, page, ended, stopped):
         await page.reload()
     if ended:
         await log_in(page, "ada")
-    if stopped:
-        await page.get_by_role("button", name="Launch Server").tap()
+        if stopped:
+            await page.get_by_role("button", name="Launch Server").tap()
     for tab in page, hidden, afresh:
         await is_back(site, tab)
+
+
+async def test_lab_leads_back_through_another_tab_and_needs_no_reload(site, browser):
+    cy, _ = site.hub.add_user("cy", quieten_lab)
+    await cy.start()
+    async with lab_page(browser, cy) as lab:
+        page, home = lab.page, f"{site.hub.public_url}user/cy/"
+        warning = lab.sidebar.locator(".ja-strip[data-warning]")
+
+        async def follow(words, way):
+            await expect(warning).to_contain_text(f"{words} Keep this tab open")
+            await lab.photograph(way.lower().replace(" ", "-"))
+            async with page.context.expect_page() as opened:
+                # Lab's own dialog may lie over the link.
+                await warning.get_by_role("link", name=way).dispatch_event("click")
+            return await opened.value
+
+        async def reconnects(tab):
+            await tab.wait_for_url(f"{home}lab**", wait_until="commit")
+            await tab.close()
+            await expect(warning).to_have_count(0)
+
+        await page.goto(f"{home}lab")
+        await log_in(page, "cy")
+        await page.get_by_role("tab", name="Agents").click()
+        await expect(lab.sidebar).to_contain_text("No sessions")
+        await page.evaluate("window.unsaved = true")
+
+        await cy.stop()
+        await reconnects(await follow(STOPPED, "Start it"))
+
+        site.wire.cut()
+        await log_out(page, site.hub)
+        site.wire.mend()
+        tab = await follow(EXPIRED, "Log in")
+        await log_in(tab, "cy")
+        await reconnects(tab)
+        assert await page.evaluate("window.unsaved")
+    await cy.stop()
 
 
 async def test_the_hubs_login_page_is_not_kept_in_place_of_a_view(site, page):
@@ -175,19 +224,20 @@ async def test_sockets_close_after_a_logout_and_those_of_other_logins_stay(site,
     ada = site.ada
     cookies = await page.context.cookies(ada.url)
     as_browser = {"Cookie": "; ".join(f"{each['name']}={each['value']}" for each in cookies)}
+    events, terminal = "api/agents/events", "api/agents/sessions/plots/terminal"
     staying, *ending = [
-        await Socket.open(f"{ada.url}api/agents/{route}", headers)
-        for route, headers in [
-            ("events", ada.headers),
-            ("events", as_browser),
-            ("sessions/plots/terminal", as_browser),
-        ]
+        await Socket.open(ada.url + route, headers)
+        for route, headers in [(events, ada.headers), (events, as_browser), (terminal, as_browser)]
     ]
+    logged = len(site.hub.log)
     await log_out(page, site.hub)
     for socket in ending:
         while await socket.receive() is not None:
             pass
         assert socket.connection.close_code == 1008
+    # The hub warns of these sockets as they open, and must not do so again at each check.
+    warning = f"Skipping XSRF check for insecure request GET /lab/jupyter/user/ada/{terminal}"
+    assert warning in site.hub.log[:logged] and warning not in site.hub.log[logged:]
     await expect(banner(page)).to_contain_text(EXPIRED)
     await staying.send({"type": "ping"})
     await staying.next("pong")

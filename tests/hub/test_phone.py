@@ -47,7 +47,7 @@ async def test_from_a_notification_through_login_stop_and_start(hub, page, recei
     card = page.locator(".ja-card")
     await expect(card).to_contain_text("touch made")
     assert page.url == f"{user.url}agents/{session['id']}"
-    await card.get_by_role("button", name="Allow", exact=True).tap()
+    await (allow := card.get_by_role("button", name="Allow", exact=True)).tap()
     await expect(page.get_by_text("Made it.", exact=True)).to_be_visible()
     assert (user.sandbox.work / "made").exists()
     assert await deliver(page, push) == ["Plots needs you"]
@@ -60,19 +60,30 @@ async def test_from_a_notification_through_login_stop_and_start(hub, page, recei
 
     async def stop_and_start(meanwhile):
         await user.stop()
-        meanwhile()
         await expect(page.get_by_text("Your server has stopped.")).to_be_visible()
-        await page.get_by_role("button", name="Start it").tap()
-        await page.get_by_role("button", name="Launch Server").tap()
+        await meanwhile()
+        async with page.expect_navigation(url=f"{link}**"):
+            await page.get_by_role("button", name="Start it").tap()
         await expect(page.get_by_text("Made it.", exact=True)).to_be_visible()
 
+    async def allow_too_late():
+        await allow.tap()
+        await expect(card.locator(".ja-error")).to_have_text("Your server has stopped.")
+
+    async def kill_host():
+        os.kill(session["host_pid"], signal.SIGKILL)
+
     # The local spawner leaves the agent running.
-    await stop_and_start(lambda: None)
+    user.api("POST", f"sessions/{session['id']}/messages", {"text": "run: touch late"})
+    await expect(card).to_contain_text("touch late")
+    await stop_and_start(allow_too_late)
+    await allow.tap()
+    await until((user.sandbox.work / "late").exists)
     await says(page, "Still here.")
     assert user.api("GET", f"sessions/{session['id']}")["pid"] == session["pid"]
 
     # A pod takes it along.
-    await stop_and_start(lambda: os.kill(session["host_pid"], signal.SIGKILL))
+    await stop_and_start(kill_host)
     await page.goto(f"{user.url}agents/")
     await page.get_by_role("button", name="Resume").tap()
     await page.locator(".ja-session").get_by_text("Plots").tap()

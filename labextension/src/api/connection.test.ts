@@ -1,6 +1,13 @@
 import { expect, test } from 'vitest';
 
-import { interpret, step, type Connection, type Finding, type Happening } from './connection';
+import {
+  interpret,
+  spawnUrlOf,
+  step,
+  type Connection,
+  type Finding,
+  type Happening
+} from './connection';
 
 const STATES: Connection[] = ['paused', 'connecting', 'online', 'offline', 'expired', 'stopped'];
 const FINDINGS: Finding[] = ['reachable', 'unreachable', 'logged-out', 'no-server'];
@@ -81,4 +88,13 @@ test.each([
   [0, true, 'logged-out']
 ] as const)('status %i, redirected %s, means %s', (status, redirected, finding) => {
   expect(interpret(status, redirected)).toBe(finding);
+});
+
+test.each([
+  ['https://h/hub/user/ada/', 'https://h/hub/spawn/ada'],
+  ['https://h/lab/hub/user/a%20b@c/gpu/', 'https://h/lab/hub/spawn/a%20b@c/gpu'],
+  ['https://h/hub/user/hub/user/', 'https://h/hub/spawn/hub/user'],
+  ['https://h/maintenance/', undefined]
+])('a server whose probe ends under %s is started at %s', (base, spawnUrl) => {
+  expect(spawnUrlOf(`${base}api/agents/_/visitor`)).toBe(spawnUrl);
 });

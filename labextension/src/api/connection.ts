@@ -86,3 +86,9 @@ export function interpret(status: number, redirected: boolean): Finding {
   if (redirected) return FINDINGS[status] === 'no-server' ? 'no-server' : 'logged-out';
   return status === 200 ? 'reachable' : (FINDINGS[status] ?? 'unreachable');
 }
+
+/** The hub's page that starts a server, from the address to which it has redirected the probe. */
+export function spawnUrlOf(redirected: string): string | undefined {
+  const parts = /^(.*?\/hub)\/user\/(.+)\/api\/agents\//.exec(redirected);
+  return parts ? `${parts[1]}/spawn/${parts[2]}` : undefined;
+}

@@ -1,6 +1,6 @@
 /** The routes under api/agents/. */
 
-import { blamesConnection, interpret, type Finding } from './connection';
+import { blamesConnection, interpret, spawnUrlOf, type Finding } from './connection';
 import type * as T from './types';
 
 export interface Address {
@@ -25,6 +25,12 @@ export class ApiError extends Error {
   ) {
     super(message);
   }
+}
+
+export interface Probed {
+  finding: Finding;
+  /** The hub's page that starts the server, if a hub has said that it is stopped. */
+  spawnUrl?: string;
 }
 
 export interface Transfer {
@@ -110,7 +116,7 @@ export class Rest {
   }
 
   /** Find out what stands between the page and its server. This does not count as activity. */
-  async probe(): Promise<Finding> {
+  async probe(): Promise<Probed> {
     const ask = (redirect: RequestRedirect) =>
       fetch(this.url('_/visitor'), {
         redirect,
@@ -119,8 +125,10 @@ export class Rest {
         signal: AbortSignal.timeout(PROBE_MS)
       }).catch(() => Response.error());
     const answer = await ask('manual');
-    if (answer.type !== 'opaqueredirect') return interpret(answer.status, false);
-    return interpret((await ask('follow')).status, true);
+    if (answer.type !== 'opaqueredirect') return { finding: interpret(answer.status, false) };
+    const { status, url } = await ask('follow');
+    const finding = interpret(status, true);
+    return { finding, spawnUrl: finding === 'no-server' ? spawnUrlOf(url) : undefined };
   }
 
   /** `route` is relative to api/agents/. XMLHttpRequest, as fetch tells no upload's progress. */
@@ -133,11 +141,15 @@ export class Rest {
       call.timeout = (transfer.timeoutSeconds ?? 0) * 1000;
       for (const header of this.credentials()) call.setRequestHeader(...header);
       call.upload.onprogress = event => transfer.onProgress?.(event.loaded / event.total);
-      call.onloadend = () => {
+      call.onloadend = async () => {
         // A login page answers 200, but the call has then not been made.
         const diverted = call.status === 200 && new URL(call.responseURL).pathname !== url.pathname;
-        const status = diverted ? 401 : call.status;
+        let status = diverted ? 401 : call.status;
         if (status >= 200 && status < 300) return resolve(call.response);
+        // A hub answers for a stopped server, and refuses that server's XSRF token as not its own.
+        if (blamesLogin(status, call.response?.message)) {
+          if ((await this.probe()).finding === 'no-server') status = 424;
+        }
         const doubtful = blamesConnection(status) && !transfer.signal?.aborted;
         const message = explain(status, call.response?.message);
         reject(new ApiError(status, message, doubtful ? this.onDoubt?.() : undefined));
@@ -182,12 +194,14 @@ function query(values: Query): string {
   return `?${new URLSearchParams(given.map(([name, value]) => [name, `${value}`]))}`;
 }
 
+function blamesLogin(status: number, message?: string): boolean {
+  // The token against cross-site requests belongs to a login, and ends with it.
+  return status === 401 || (status === 403 && /^(Forbidden)?$|xsrf/i.test(message ?? ''));
+}
+
 function explain(status: number, message?: string): string {
   if (status === 0) return 'The Jupyter server cannot be reached.';
   if (status === 424) return 'Your server has stopped.';
-  // The token against cross-site requests belongs to a login, and ends with it.
-  if (status === 401 || (status === 403 && /^(Forbidden)?$|xsrf/i.test(message ?? ''))) {
-    return 'Your login has expired, or does not allow this.';
-  }
+  if (blamesLogin(status, message)) return 'Your login has expired, or does not allow this.';
   return message || `The Jupyter server answered with status ${status}.`;
 }

@@ -2,7 +2,7 @@
 
 import { step, type Connection, type Effect, type Happening } from './connection';
 import { Link } from './link';
-import { Rest, type Address, type Visitor } from './rest';
+import { Rest, type Address, type Probed, type Visitor } from './rest';
 import type { ChatEvent, ListEvent, Request, Session, Spec } from './types';
 
 interface Listing {
@@ -14,6 +14,8 @@ interface Listing {
 /** Replaced, never changed, so that parts can be compared by identity. */
 export interface Snapshot extends Listing {
   connection: Connection;
+  /** The hub's page that starts the server, while it is stopped. */
+  spawnUrl?: string;
   /** Whether the sessions have been listed once. Until then, a missing one may yet come. */
   listed: boolean;
   specs: readonly Spec[];
@@ -39,7 +41,7 @@ export class Store {
   private readonly chatSubscribers = new Map<string, Set<(event: ChatEvent) => void>>();
   /** A new connection's listing, which replaces the old one only when it is whole. */
   private incoming?: Listing;
-  private probing?: Promise<Happening>;
+  private probing?: Promise<Probed>;
   private wait = { timer: 0, ms: 0, since: 0 };
   private readonly awaitingConnection: (() => void)[] = [];
 
@@ -181,7 +183,10 @@ export class Store {
       case 'probe': {
         // Only the latest counts: an older one may hang on a network that has gone.
         const probing = (this.probing = this.rest.probe());
-        return void probing.then(finding => this.probing === probing && this.handle(finding));
+        return void probing.then(({ finding, spawnUrl }) => {
+          if (this.probing !== probing) return;
+          this.handle(finding, spawnUrl === this.state.spawnUrl ? undefined : { spawnUrl });
+        });
       }
       case 'wait': {
         const since = performance.now();

@@ -15,7 +15,7 @@ import {
 import { Panel, type Widget } from '@lumino/widgets';
 import React from 'react';
 
-import { hasEnded, needsYou, type Session } from '../api';
+import { hasEnded, needsYou, type Session, type Store } from '../api';
 import { describeTrouble, ResumeAll, SessionList, Strip } from '../views/sessions';
 import { useStore } from '../views/useStore';
 import { Command, type Context } from './context';
@@ -57,10 +57,28 @@ export function makeSidebar(context: Context, panels: Panels): Widget {
   return sidebar;
 }
 
+function Trouble({ store }: { store: Store }): JSX.Element | null {
+  const connection = useStore(store, state => state.connection);
+  const spawnUrl = useStore(store, state => state.spawnUrl);
+  const trouble = describeTrouble(connection);
+  if (!trouble) return null;
+  const link = (href: string, way: string) => (
+    <a href={href} target="_blank" rel="noreferrer" style={{ textDecoration: 'underline' }}>
+      {way} in a new tab
+    </a>
+  );
+  return (
+    <Strip warning>
+      <span>
+        {trouble} {connection === 'expired' && link(store.rest.baseUrl, 'Log in')}
+        {connection === 'stopped' && spawnUrl && link(spawnUrl, 'Start it')}
+      </span>
+    </Strip>
+  );
+}
+
 function Sessions({ currentId, ...context }: Context & { currentId?: string }): JSX.Element {
   const { store, commands } = context;
-  const connection = useStore(store, state => state.connection);
-  const trouble = describeTrouble(connection);
   const actions = (session: Session) => {
     const action = (command: string, label: string, icon: LabIcon) => (
       <button
@@ -83,7 +101,7 @@ function Sessions({ currentId, ...context }: Context & { currentId?: string }): 
   };
   return (
     <>
-      {trouble && <Strip warning>{trouble}</Strip>}
+      <Trouble store={store} />
       <ResumeAll store={store} />
       <SessionList
         store={store}

@@ -59,6 +59,14 @@ export function useTrouble(store: Store) {
   return useLasting(Boolean(trouble), GRACE_MS) ? trouble : undefined;
 }
 
+/** On a hub, this leads through the login or the server's start, and back. */
+function loadAfresh({ state: { connection, spawnUrl } }: Store): void {
+  if (connection !== 'stopped' || !spawnUrl) return location.reload();
+  // A reload would stop at the hub's page that asks whether to start the server.
+  const next = location.pathname + location.search;
+  location.replace(`${spawnUrl}?${new URLSearchParams({ next })}`);
+}
+
 function Trouble({ store }: { store: Store }): JSX.Element | null {
   const incomplete = useWatched(codeIsMissing);
   const trouble = useTrouble(store) ?? (incomplete && INCOMPLETE);
@@ -70,10 +78,9 @@ function Trouble({ store }: { store: Store }): JSX.Element | null {
         {/* Or a tap on a menu that could not be fetched would have no answer. */}
         {incomplete && trouble !== INCOMPLETE && ` ${INCOMPLETE.words}`}
       </p>
-      {/* On a hub, loading the page leads through the login and the server's start, and back. */}
       <button
         className="ja-link"
-        onClick={() => (trouble.reloads ? location.reload() : store.resume())}
+        onClick={() => (trouble.reloads ? loadAfresh(store) : store.resume())}
       >
         {trouble.way}
       </button>

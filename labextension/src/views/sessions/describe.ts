@@ -100,9 +100,16 @@ export const TROUBLES: Partial<
   stopped: { words: 'Your server has stopped.', way: 'Start it', reloads: true }
 };
 
+// A reload would lose what is not saved in Lab's notebooks.
+const ADVICE: Partial<Record<Connection, string>> = {
+  expired: 'Keep this tab open: it reconnects once you log in.',
+  stopped: 'Keep this tab open: it reconnects once the server starts.'
+};
+
 /** For a place that has no button, and keeps quiet while a connection is first made. */
 export function describeTrouble(connection: Connection): string | undefined {
   const trouble = TROUBLES[connection];
   if (!trouble || connection === 'connecting') return undefined;
-  return trouble.reloads ? `${trouble.words} Reload the page.` : trouble.words;
+  const advice = ADVICE[connection];
+  return advice ? `${trouble.words} ${advice}` : trouble.words;
 }
