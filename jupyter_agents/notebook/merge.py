@@ -55,12 +55,12 @@ def merge(
     for name in here | there:
         old, my, their = was.get(name), here.get(name), there.get(name)
         if my and their:
-            if len({_text(my), _text(their), old and _text(old)}) == 3:
+            if len({text_of(my), text_of(their), old and text_of(old)}) == 3:
                 merged[name], copies[name] = my, _copy(their)
             else:
                 merged[name] = _merge_cell(old or my, my, their)
         # A cell that one side deleted stays if the other has written in it.
-        elif (only := my or their) and (not old or _text(old) != _text(only)):
+        elif (only := my or their) and (not old or text_of(old) != text_of(only)):
             merged[name] = only
 
     unmoved = in_order([name for name in there if name in was], [*was])
@@ -103,7 +103,7 @@ def in_order(
     return {*max(best, key=lambda run: run[0])[1]}
 
 
-def _text(cell: Json) -> tuple[str, str]:
+def text_of(cell: Json) -> tuple[str, str]:
     return cell["cell_type"], cell["source"]
 
 
@@ -118,7 +118,7 @@ def _copy(cell: Json) -> Json:
 
 
 def _merge_cell(base: Json, mine: Json, theirs: Json) -> Json:
-    written = theirs if _text(mine) == _text(base) else mine
+    written = theirs if text_of(mine) == text_of(base) else mine
     if mine["cell_type"] != theirs["cell_type"]:
         return written
     cell = {**mine, "source": written["source"]}
@@ -136,7 +136,7 @@ def _merge_cell(base: Json, mine: Json, theirs: Json) -> Json:
 
 def likeness(one: Json, other: Json, enough: float) -> float:
     """Give 2 for the same source, or else the part of their words that they share."""
-    if _text(one) == _text(other):
+    if text_of(one) == text_of(other):
         return 2
     if enough > 1 or one["cell_type"] != other["cell_type"]:
         return 0

@@ -344,6 +344,17 @@ async def test_the_agent_works_on_the_unsaved_cells_of_a_tab_that_sleeps(person)
 
 
 @only_rooms
+async def test_typing_is_saved_while_a_cell_prints_without_a_pause(person):
+    notebook = await opened(person, a="train()", b="b")
+    await person.ask(
+        "setInterval(() => panel.isDisposed || panel.model.sharedModel.cells[0].setOutputs("
+        "[{ output_type: 'stream', name: 'stdout', text: `${Date.now()}` }]), 100)"
+    )
+    await person.type(" mine", "b")
+    await is_saved(notebook, "train()", "b mine")
+
+
+@only_rooms
 async def test_a_broken_file_does_not_keep_a_room_from_saving(person):
     notebook = await opened(person, a="a")
     await person.save()

@@ -1,6 +1,6 @@
 """Taking each call of the tools to the notebook's present owner, or to its kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,7 @@ class Owners:
         tabs.recovery = Recovery(contents, self.overwrites)
         self._saves = Saves(contents, self._root, attempts, self.overwrites)
         self._rooms = Rooms(server, self._saves, self._mark_merged)
+        tabs.opened_or_closed = self._tell_rooms
 
     async def answer(self, call: servers.Call) -> object:
         sessions = await self._sessions()
@@ -143,6 +144,11 @@ class Owners:
     def _closed(self, file: Path, path: str) -> ClosedNotebook:
         contents, draft = self._server.contents_manager, self._tabs.draft_of(file)
         return ClosedNotebook(contents, self._saves, path, file, draft)
+
+    def _tell_rooms(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            if room := self._rooms.find(path.strip("/")):
+                room.note_saved(is_closed=path not in self._tabs.paths().values())
 
     def _mark_merged(self, path: str, marks: Json) -> None:
         for file, shown_as in self._tabs.paths().items():

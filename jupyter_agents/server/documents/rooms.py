@@ -7,7 +7,7 @@ hook for that, so each notebook's room gets three of its methods wrapped here, a
 import asyncio
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from logging import Logger
 from typing import Any
@@ -20,13 +20,15 @@ from ...errors import ConflictError
 from ...model import Json
 from ...notebook.cells import MINOR_WITH_IDS, changed, only_progress
 from ...notebook.document import Applied, Change, OutputsChange, Snapshot
-from ...notebook.merge import identify, merge, merge_keys
+from ...notebook.merge import identify, merge, merge_keys, text_of
 from ...notebook.trust import is_trusted, with_trust
 from ...offload import in_thread
-from . import shared
+from . import shared, unsaved
 from .saving import Saves
 
 AUTOSAVE_IS_OFF = "It is not saved, because the user has unsaved work and has turned autosave off."
+# A room saves only after a pause in its changes, and a cell that prints leaves it none.
+SAVE_SECONDS = 3
 
 
 class Rooms:
@@ -41,18 +43,21 @@ class Rooms:
     def find(self, path: str) -> "Room | None":
         for room in self._rooms.values():
             ours: Room | None = getattr(room, "agents_room", None)
-            if ours and room.ready and ours.path == path:
+            # A change from before this would never reach the room's store.
+            if ours and room.ydoc_observed.is_set() and ours.path == path:
                 return ours
         return None
 
 
 def _on_new_room(websocket_server: Any, make: Callable[[Any], "Room"], log: Logger) -> None:
-    add_room = websocket_server.add_room
+    add_room, known = websocket_server.add_room, set[str]()
 
     def add(name: str, room: Any) -> None:
         if name.startswith("json:notebook:") and not hasattr(room, "agents_room"):
             try:
                 room.agents_room = make(room)
+                room.create_task(room.agents_room.start(is_first=name not in known))
+                known.add(name)
             except AttributeError as error:
                 log.warning("This jupyter-collaboration cannot merge changes in files: %s", error)
         add_room(name, room)
@@ -75,6 +80,8 @@ class Room:
         self._base: Json = {}
         self._version: object = None
         self._saving: asyncio.Task[None] | None = None
+        self._is_save_due = False
+        self._had_autosave = True
         # Whether an agent is changing an untrusted notebook, and how the last such change left it.
         self._stays_unsigned = False
         self._left_unsigned: list[object] | None = None
@@ -84,6 +91,23 @@ class Room:
     @property
     def path(self) -> str:
         return str(self._document.path)
+
+    async def start(self, is_first: bool) -> None:
+        """The first room of a notebook in this server may hold runs that ended with the last."""
+        await self._room.ydoc_observed.wait()
+        async with self._locks[1]:
+            for cell in self._document.ycells if is_first else ():
+                if cell.get("execution_state") == "running":
+                    cell["execution_state"] = "idle"
+        self.note_saved()
+        self._document.ydoc.observe(lambda _: self._save_soon())
+        self._save_soon()
+
+    def note_saved(self, is_closed: bool = False) -> None:
+        """Whoever closes a notebook with autosave off has given up its unsaved text."""
+        mine = shared.read_texts(self._document)
+        saved = mine if is_closed and not self._autosaves() else self._base_for(mine)
+        unsaved.note_saved(self._document, saved)
 
     async def read(self) -> Snapshot:
         await self._catch_up()
@@ -125,15 +149,42 @@ class Room:
             meta["nbformat_minor"] = MINOR_WITH_IDS
         if only_progress(changes):
             return Applied()
-        people = [state for state in self._room.awareness.states.values() if state]
-        if document.dirty and people and not any(one.get("autosave", True) for one in people):
+        if document.dirty and self._people() and not self._autosaves():
             return Applied(unsaved=AUTOSAVE_IS_OFF)
         try:
-            async with self._locks[0]:
-                await self._on_save({"type": "notebook", "format": "json"}, self.path)
+            await self._save()
         except HTTPError as error:
             return Applied(unsaved=f"It could not be saved: {error}")
         return Applied()
+
+    def _people(self) -> list[Json]:
+        return [state for state in self._room.awareness.states.values() if state]
+
+    def _autosaves(self) -> bool:
+        """An empty room goes by those who were last in it."""
+        if people := self._people():
+            self._had_autosave = any(one.get("autosave", True) for one in people)
+        return self._had_autosave
+
+    def _save_soon(self) -> None:
+        self._autosaves()
+        if self._room._save_delay is not None and not self._is_save_due:
+            self._is_save_due = True
+            self._room.create_task(self._save_typing())
+
+    async def _save_typing(self) -> None:
+        await asyncio.sleep(SAVE_SECONDS + self._room._save_delay)
+        self._is_save_due = False
+        if self._autosaves() and _differ(shared.read_texts(self._document), self._base["cells"]):
+            # The room's own save tells of a file that is gone, or cannot be written.
+            with suppress(HTTPError, RuntimeError):
+                if self._file.path == self.path and (await self._catch_up())["writable"]:
+                    await self._save()
+                    await self._stay_dirty()
+
+    async def _save(self) -> None:
+        async with self._locks[0]:
+            await self._on_save({"type": "notebook", "format": "json"}, self.path)
 
     async def _on_load(self, file_format: str, file_type: str) -> Json:
         model: Json = await self._load(file_format, file_type)
@@ -144,16 +195,21 @@ class Room:
     async def _on_set(self, content: Json) -> None:
         """Merge, where the room would overwrite itself."""
         if not self._room.ready:
-            # A room that is opened again would replace whole texts, and so garble what a tab has
-            # typed in them while it was cut off.
-            stored, cells = shared.read_cells(self._document), (await _plain(content))["cells"]
-            if stored and all("id" in cell for cell in (*stored, *cells)):
-                shared.write_cells(self._document, stored, cells, ())
-            await self._set(content)
-            return
+            return await self._reopen(await _plain(content))
         await self._catch_up()
         if self._has_more_than_the_file():
             self._saving = asyncio.create_task(self._stay_dirty())
+
+    async def _reopen(self, file: Json) -> None:
+        """The room has its state from its store, and that differs from the file."""
+        stored = shared.read_cells(self._document)
+        cells, clashes = unsaved.merged(self._document, stored, file["cells"])
+        # The room would replace whole texts, and so garble what a cut-off tab has typed in them.
+        if stored and all("id" in cell for cell in (*stored, *cells)):
+            shared.write_cells(self._document, stored, cells, ())
+        await self._set(file | {"cells": cells})
+        self._document.dirty = _differ(cells, file["cells"])
+        self._mark(self.path, dict.fromkeys(clashes, "clash"))
 
     async def _on_save(self, model: Json, path: str) -> Json:
         """Merge first: the room can lose the word of a change, if a save overtakes it."""
@@ -167,6 +223,7 @@ class Room:
             untrusted = self._stays_unsigned or _work(content["cells"]) == self._left_unsigned
             saved = await self._write(model | {"content": content, "untrusted": untrusted}, path)
             self._base, self._version = content, _version_of(saved)
+            self.note_saved()
             return dict(saved)
 
         return await self._saves.in_turn(path, save)
@@ -198,9 +255,7 @@ class Room:
 
     def _merge(self, file: Json) -> None:
         document = self._document
-        mine, base = shared.read_cells(document), self._base["cells"]
-        if not all("id" in cell for cell in base):
-            base = identify(base, mine)
+        base = self._base_for(mine := shared.read_cells(document))
         theirs = identify(file["cells"], base)
         cells, clashes = merge(base, mine, theirs)
         was, sources = ({cell["id"]: cell["source"] for cell in side} for side in (base, mine))
@@ -216,8 +271,13 @@ class Room:
         merged = merge_keys(self._base["metadata"], metadata, incoming)
         shared.write_keys(shared.meta_of(document)["metadata"], metadata, merged)
         self._base = file | {"cells": theirs}
+        unsaved.note_saved(document, theirs)
         news = [cell["id"] for cell in cells if sources.get(cell["id"]) != cell["source"]]
         self._mark(self.path, {name: "clash" if name in clashes else "changed" for name in news})
+
+    def _base_for(self, mine: list[Json]) -> list[Json]:
+        base: list[Json] = self._base["cells"]
+        return base if all("id" in cell for cell in base) else identify(base, mine)
 
     def _has_more_than_the_file(self) -> bool:
         """Say whether a save would keep something: text, outputs, or the notebook's trust."""
@@ -234,6 +294,10 @@ class Room:
 def _version_of(file: Json) -> object:
     """Two writes can have one time, so that serves only where a contents manager gives no hash."""
     return file.get("hash") or file["last_modified"]
+
+
+def _differ(cells: list[Json], others: list[Json]) -> bool:
+    return [*map(text_of, cells)] != [*map(text_of, others)]
 
 
 def _work(cells: Sequence[Json]) -> list[object]:

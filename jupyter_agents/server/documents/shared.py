@@ -18,6 +18,12 @@ def read_cells(document: Any) -> list[Json]:
     return cells
 
 
+def read_texts(document: Any) -> list[Json]:
+    """Give the cells without their outputs, which can be large."""
+    keys = "id", "cell_type", "source"
+    return [{key: str(cell[key]) for key in keys} for cell in document.ycells]
+
+
 def read_metadata(document: Any) -> Json:
     metadata: Json = _whole_numbers(meta_of(document)["metadata"].to_py())
     return metadata

@@ -1,7 +1,7 @@
 """The browser tabs that have notebooks open, and the socket by which each takes calls."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -118,6 +118,8 @@ class TabSocket(Socket):
         if self.close_code in CLOSED_ON_PURPOSE:
             self._tabs.drop_drafts(lambda _, tab: tab is self)
         self._leave()
+        if self.close_code in CLOSED_ON_PURPOSE:
+            self._tabs.opened_or_closed(self.paths.values())
 
     def _leave(self) -> None:
         self.closed = True
@@ -145,6 +147,7 @@ class TabSocket(Socket):
                 self._tabs.drop_drafts(
                     lambda file, tab: tab.closed if file in self.paths else tab is self
                 )
+                self._tabs.opened_or_closed({*known.values()} ^ {*self.paths.values()})
                 for file in self.paths:
                     self.tell(file, "opened", marks=self._tabs.marks.get(file, {}))
                 for file in self.paths.keys() - known.keys():
@@ -231,8 +234,9 @@ class Tabs:
         # The cells that were changed for the person and that they have not looked at.
         self.marks: dict[Path, dict[str, Mark]] = {}
         self._drafts: dict[Path, tuple[TabSocket, TabDraft]] = {}
-        # It comes once all extensions are loaded.
+        # These come once all extensions are loaded.
         self.recovery: Recovery | None = None
+        self.opened_or_closed: Callable[[Iterable[str]], None] = lambda paths: None
 
     @classmethod
     def of(cls, settings: dict[str, Any]) -> "Tabs":
