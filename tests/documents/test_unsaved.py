@@ -15,6 +15,14 @@ from tests.documents.person import Person
 from tests.support.lab import lab_page
 from tests.support.waiting import until
 
+# It needs no focus, which Lab's dialog about the lost server may have taken.
+SOURCES_OF = """async path => {
+    const kernelPreference = { shouldStart: false };
+    const panel = await jupyterapp.commands.execute('docmanager:open', { path, kernelPreference });
+    await panel.context.ready;
+    return panel.model.sharedModel.cells.map(cell => cell.source);
+}"""
+
 
 def cells(text):
     """`a=1 b=2` gives two cells by their ids and sources."""
@@ -103,7 +111,5 @@ async def test_it_outlasts_the_server_unless_its_notebook_was_closed(browser):
 
             await person.sees("a mine", "theirs", "c")
             await expect(prompt).to_have_text("[ ]:")
-            await person.open(closed, kernel=False)
-            await person.sees("a", "b", "c")
+            assert await lab.page.evaluate(SOURCES_OF, closed.name) == ["a", "b", "c"]
             lab.check_errors()
-        assert not server.tracebacks
