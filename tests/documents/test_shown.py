@@ -179,6 +179,7 @@ async def test_a_clash_keeps_both_versions(person):
             lambda: person.ask("!jupyterapp.commands.isToggled('docmanager:toggle-autosave')")
         )
         await person.save()
+        await notebook.read()  # A room answers before it tells its tabs that all is saved.
         await person.type("0  # mine", "a")
         applied = await notebook.edit("c", "done", "finished")
         assert "autosave off" in applied.unsaved and notebook.sources()[2] == "done"

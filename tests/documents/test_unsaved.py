@@ -104,6 +104,9 @@ async def test_it_outlasts_the_server_unless_its_notebook_was_closed(browser):
             prompt = person.cells.last.locator(".jp-InputPrompt")
             await expect(prompt).to_have_text("[*]:")
             await add_unsaved(person, " mine")
+            # A save that ends as someone types can do this.
+            await person.ask("panel.model.sharedModel.setState('dirty', false)")
+            await until(lambda: person.ask("panel.model.dirty"))
             server.kill()
             assert shown.sources() == closed.sources() == ["a", "b", "c"]
             shown.rewrite(lambda content: content.cells[1].update(source="theirs"))

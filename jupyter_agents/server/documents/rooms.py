@@ -175,12 +175,17 @@ class Room:
     async def _save_typing(self) -> None:
         await asyncio.sleep(SAVE_SECONDS + self._room._save_delay)
         self._is_save_due = False
-        if self._autosaves() and _differ(shared.read_texts(self._document), self._base["cells"]):
+        if not _differ(shared.read_texts(self._document), self._base["cells"]):
+            return
+        if self._autosaves():
             # The room's own save tells of a file that is gone, or cannot be written.
             with suppress(HTTPError, RuntimeError):
                 if self._file.path == self.path and (await self._catch_up())["writable"]:
                     await self._save()
                     await self._stay_dirty()
+        elif self._people() and not self._document.dirty:
+            # A save that ends as someone types can leave the notebook marked as saved.
+            self._document.dirty = True
 
     async def _save(self) -> None:
         async with self._locks[0]:
