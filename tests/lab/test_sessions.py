@@ -51,12 +51,59 @@ async def test_a_launcher_card_starts_its_agent_in_the_launchers_folder(lab):
     card = page.locator('.jp-LauncherCard[data-category="Agents"]:visible', has_text="Shell")
     await expect(card).to_be_visible()
     await lab.photograph("launcher")
-    await card.click()
+    async with lab.holding("sessions") as asked:
+        await card.click()
+        await asked
+        await page.keyboard.type("touch early\n")
     session = await only_session(lab)
     assert session["cwd"] == str(project)
+    await expect(lab.type_ahead).to_contain_text("This session has no chat.")
+    await expect(lab.type_ahead.get_by_role("textbox")).to_have_value("touch early\n")
+    await page.keyboard.press("Escape")
     pane = Pane(lab.panel(session["id"]))
     await pane.type("echo secret-$((6 * 7))\n")
     await pane.shows("secret-42")
+    assert not (project / "early").exists()
+
+
+async def test_what_is_typed_during_a_start_outlasts_its_failure_and_follows_a_fork(lab, form):
+    keyboard = lab.page.keyboard
+    async with lab.holding("sessions") as asked:
+        await lab.run("jupyter-agents:start", agent="claude", cwd="nowhere")
+        await asked
+        await keyboard.type("say:")
+    await expect(error := lab.type_ahead.get_by_role("alert")).to_contain_text("nowhere")
+    await keyboard.type(" One\n")
+    await expect(error).to_be_visible()
+    await lab.photograph("type-ahead-failed")
+    await lab.type_ahead.get_by_role("button", name="Close").click()
+
+    await lab.run("jupyter-agents:new", agent="claude")
+    async with lab.holding("sessions") as asked:
+        await form.get_by_role("button", name="Start").click()
+        await asked
+        await keyboard.type("whole sen")
+    await keyboard.type("tence")
+    first = (await only_session(lab))["id"]
+    field = lab.panel(first).get_by_label("Message", exact=True)
+    await expect(field).to_be_focused()
+    await expect(field).to_have_value("say: One\nwhole sentence")
+
+    await field.fill("say: Begun")
+    await keyboard.press("Enter")
+    await until(lambda: only_session(lab), lambda found: found["last_line"] == "Begun")
+    await until(lambda: only_session(lab), lambda found: found["status"] == "idle")
+    await lab.panel(first).locator(".ja-message", has_text="Begun").last.hover()
+    await lab.panel(first).get_by_role("button", name="Fork from here").click()
+    async with lab.holding(f"sessions/{first}/fork") as asked:
+        await lab.page.get_by_role("button", name="Fork", exact=True).click()
+        await asked
+        await keyboard.type("another w")
+    await keyboard.type("ay")
+    fork = (await only_session(lab, besides=[first]))["id"]
+    field = lab.panel(fork).get_by_label("Message", exact=True)
+    await expect(field).to_be_focused()
+    await expect(field).to_have_value("another way")
 
 
 async def test_a_new_title_stays_text(lab):

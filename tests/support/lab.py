@@ -1,5 +1,6 @@
 """JupyterLab in a browser, driven as a person would."""
 
+import asyncio
 import json
 import os
 import re
@@ -149,6 +150,7 @@ class Lab:
         self.page = page
         self.dialog = page.locator(".jp-Dialog")
         self.sidebar = page.locator(".ja-lab-sidebar")
+        self.type_ahead = page.locator(".ja-lab-ahead")
         self._errors = []
         page.on("pageerror", lambda error: self._errors.append(error.stack or ""))
 
@@ -216,9 +218,25 @@ class Lab:
         start = "([command, args]) => void jupyterapp.commands.execute(command, args)"
         await self.page.evaluate(start, [command, args])
 
+    @asynccontextmanager
+    async def holding(self, route):
+        """Keep a POST waiting until the block ends. The block gets a future of its arrival."""
+        held = asyncio.get_running_loop().create_future()
+
+        async def hold(call):
+            if call.request.method == "POST" and not held.done():
+                held.set_result(call)
+            else:
+                await call.fallback()
+
+        await self.page.route(pattern := re.compile(rf"/api/agents/{route}(\?|$)"), hold)
+        yield asyncio.wait_for(held, PATIENCE)
+        await held.result().continue_()
+        await self.page.unroute(pattern, hold)
+
     async def dismiss_dialogs(self):
         """Lab has its own things to say of a lost server and kernel."""
-        while await self.dialog.count():
+        while await self.dialog.or_(self.type_ahead).count():
             await self.page.keyboard.press("Escape")
 
     async def show_sessions(self):

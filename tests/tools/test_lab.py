@@ -83,11 +83,19 @@ async def test_the_error_of_a_new_cell_goes_to_a_new_agent_that_mends_it(person)
     await expect(person.cells.nth(1)).to_contain_text("IndexError")
     await send_to_agent(person, 1, "Send Error to Agent")
     await expect(lab.dialog.get_by_label("New Claude Code session")).to_be_checked()
-    await lab.dialog.get_by_role("button", name="Select").click()
+    async with lab.holding("sessions") as asked:
+        await lab.dialog.get_by_role("button", name="Select").click()
+        await asked
+        # In the notebook, these keys would cut a cell and add others.
+        await person.page.keyboard.type("explain th")
+        await lab.photograph("type-ahead")
+    await person.page.keyboard.type("is cell")
     [session] = [found["id"] for found in await until(lambda: server.api("GET", "sessions"))]
     field = lab.panel(session, "side").get_by_label("Message", exact=True)
     await expect(field).to_have_value(re.compile(r"```\nrows.pop\(2\).*IndexError: pop", re.S))
+    await expect(field).to_have_value(re.compile(r"```\n\nexplain this cell$"))
     await expect(field).to_be_focused()
+    await person.sees("rows = [4, 5]", "rows.pop(2)")
 
     cell = re.search(r"with the id (\S+):", await field.input_value())[1]
     assert "IndexError" in await use(server, session, "read_notebook", cell=cell)

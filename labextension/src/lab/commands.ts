@@ -22,6 +22,7 @@ import { askToDelete, confirm, reporting } from './dialogs';
 import { agentIcon, phoneIcon, sidebarIcon } from './icons';
 import type { Opening, Panels } from './panels';
 import { showPhoneDialog } from './phone';
+import { openWhenReady } from './typeAhead';
 
 interface SessionCommand {
   label: string;
@@ -35,10 +36,12 @@ const takes = (properties: ReadonlyJSONObject) => ({ args: { type: 'object', pro
 
 export function addStartCommands(
   app: JupyterFrontEnd,
-  { store, commands }: Context,
+  context: Context,
   panels: Panels,
   inFront: { folder(): string; notebook(): string | undefined }
 ): void {
+  const { store, commands } = context;
+
   function folder(args: Args, notebook?: string): string | undefined {
     const usual = notebook ? PathExt.dirname(notebook) : inFront.folder();
     return app.serviceManager.contents.localPath((args.cwd as string) ?? usual) || undefined;
@@ -76,7 +79,7 @@ export function addStartCommands(
     icon: args => (args.isLauncher ? agentIcon : undefined),
     describedBy: takes({ agent: TEXT, cwd: TEXT, unbound: { type: 'boolean' } }),
     execute: args =>
-      reporting(`Start ${title(args)}`, async () => {
+      openWhenReady(context, `Starting ${title(args)}`, async () => {
         const notebook = args.isLauncher ? undefined : notebookFor(args);
         const session = await store.rest.start({
           agent: args.agent as string,
@@ -84,7 +87,7 @@ export function addStartCommands(
           notebook
         });
         store.add(session);
-        return panels.open({ id: session.id });
+        return { id: session.id };
       })
   });
 

@@ -12,7 +12,7 @@ import {
 import { Signal } from '@lumino/signaling';
 import React, { createRef } from 'react';
 
-import { hasEnded, needsYou, type Session } from '../api';
+import { hasEnded, isLive, needsYou, type Session } from '../api';
 import { ChangesView } from '../views/changes';
 import { ChatView } from '../views/chat';
 import { FileOpener, type OpenFile } from '../views/paths';
@@ -24,6 +24,7 @@ import { openFile } from './files';
 import { agentIcon } from './icons';
 import { Status } from './Status';
 import type { IAgentPanel } from './tokens';
+import { openWhenReady } from './typeAhead';
 
 export type View = 'terminal' | 'chat' | 'changes';
 
@@ -39,6 +40,10 @@ export class SessionBody extends ReactWidget {
   private readonly openFile: OpenFile = place => void openFile(this.context, this.sessionId, place);
   private readonly navigation: Navigation = {
     openSession: id => void this.context.commands.execute(Command.open, { id, view: 'chat' }),
+    openFork: made => {
+      const find = async () => ({ id: await made, view: 'chat' as const });
+      void openWhenReady(this.context, 'Forking', find, { showsErrors: true });
+    },
     showChanges: () => this.showView('changes')
   };
   readonly viewChanged = new Signal<this, void>(this);
@@ -80,6 +85,19 @@ export class SessionBody extends ReactWidget {
 
   find(): void {
     this.terminal.current?.find();
+  }
+
+  /** Whether its view is drawn, and would drop no key. An agent that is starting might. */
+  get takesKeys(): boolean {
+    if (this.view === 'chat') return !!this.node.querySelector('.ja-chat');
+    const { session } = this;
+    if (session && isLive(session) && session.status === 'starting') return false;
+    return !!this.node.querySelector('.ja-lab-terminal > :not([data-state="connecting"])');
+  }
+
+  takeFocus(): void {
+    this.onActivateRequest();
+    this.passFocusOn();
   }
 
   protected override onActivateRequest(): void {

@@ -11,13 +11,16 @@ import { LaunchForm } from '../views/sessions/LaunchForm';
 import { Command, type Context } from './context';
 import { agentIcon } from './icons';
 import { SessionPanel, type Found, type View } from './panel';
+import { openWhenReady } from './typeAhead';
 
 export interface Opening {
   id: string;
   view?: View;
   side?: boolean;
   found?: Found;
-  /** The layout is being restored, and decides itself what is in front. */
+  /** The id of the tab that it goes next to. */
+  beside?: string;
+  /** It takes no focus, as when the layout is being restored. Saved layouts hold this name. */
   restoring?: boolean;
 }
 
@@ -59,18 +62,16 @@ export class Panels {
     return focused ?? (front instanceof SessionPanel ? front : undefined);
   }
 
-  open(
-    { id, view, found, restoring, side = false }: Opening,
-    beside?: Widget
-  ): SessionPanel | undefined {
+  open(opening: Opening): SessionPanel | undefined {
+    const { id, view, found, beside, restoring } = opening;
     const { listed, sessions } = this.context.store.state;
     if (listed && !sessions.has(id)) return undefined;
-    side ||= !this.dock;
+    const side = !!opening.side || !this.dock;
     let panel = this.tracker.find(panel => panel.sessionId === id && panel.side === side);
     if (!panel) {
       if (side) this.tracker.find(other => other.side)?.dispose();
       const added = (panel = new SessionPanel(this.context, id, side, view));
-      this.place(added, side, { ref: beside?.id, activate: !restoring });
+      this.place(added, side, { ref: beside, activate: !restoring });
       void this.tracker.add(added);
       added.content.viewChanged.connect(() => void this.tracker.save(added));
     } else if (view) {
@@ -86,15 +87,19 @@ export class Panels {
 
   /** The form gives its place to the session that it starts, unless that goes to the `side`. */
   openForm(given: { agent?: string; cwd?: string; notebook?: string }, side = false): Widget {
-    const onStarted = ({ id }: Session) => {
-      if (side) this.open({ id, view: 'chat', side });
-      else this.open({ id }, form.isDisposed ? undefined : form);
-      form.dispose();
+    const onStarting = async (started: Promise<Session>) => {
+      const find = async (): Promise<Opening> => {
+        const { id } = await started;
+        if (side) return { id, view: 'chat', side };
+        return { id, beside: form.isDisposed ? undefined : form.id };
+      };
+      const options = { showsErrors: true };
+      if (await openWhenReady(this.context, 'Starting the Session', find, options)) form.dispose();
     };
     const content = ReactWidget.create(
       <>
         <h2>New agent session</h2>
-        <LaunchForm store={this.context.store} {...given} onStarted={onStarted} />
+        <LaunchForm store={this.context.store} {...given} onStarting={onStarting} />
       </>
     );
     content.addClass('ja-lab-form');

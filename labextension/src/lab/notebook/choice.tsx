@@ -6,6 +6,7 @@ import { ReactWidget } from '@jupyterlab/ui-components';
 import React from 'react';
 
 import type { Session, Store } from '../../api';
+import { TypeAhead } from '../typeAhead';
 
 type Choice = { session: string } | { agent: string } | { form: string } | 'none';
 type Option = [label: string, choice: Choice];
@@ -14,31 +15,56 @@ const canTalk = (session?: Session) =>
   session?.capabilities.includes('chat') && session.state !== 'exited';
 
 /** The one that was bound last, if it has not exited. Otherwise the user chooses. */
-export async function agentOf(store: Store, notebook: string): Promise<string | undefined> {
+export async function findAgent(
+  store: Store,
+  notebook: string,
+  box: TypeAhead
+): Promise<string | undefined> {
   const bindings = await store.rest.bindings(notebook);
-  return current(store, bindings) ?? chooseAgent(store, notebook);
+  return current(store, bindings) ?? chooseAgent(store, notebook, box);
+}
+
+/** For a command that opens no chat at once. What is typed meanwhile waits in the agent's draft. */
+export async function agentOf(store: Store, notebook: string): Promise<string | undefined> {
+  const box = new TypeAhead('Finding the Notebook’s Agent…');
+  let id: string | undefined;
+  try {
+    id = await findAgent(store, notebook, box);
+    box.close();
+  } catch (error) {
+    box.tell('Finding the Notebook’s Agent Failed', (error as Error).message);
+  }
+  if (id) box.moveToDraft(store, id);
+  else box.keep();
+  return id;
 }
 
 /** With `openForm`, one choice leaves the start to the launch form, and so gives no session. */
 export async function chooseAgent(
   store: Store,
   notebook: string,
+  box: TypeAhead,
   openForm?: (agent: string) => unknown
 ): Promise<string | undefined> {
   const bindings = await store.rest.bindings(notebook);
   const options = optionsOf(store, bindings, !!openForm);
   if (!options.length) throw new Error('No agent with a chat is installed.');
-  const { value: choice } = await showDialog<Choice>({
-    title: `Agent for ${PathExt.basename(notebook)}`,
-    body: new Chooser(options),
-    buttons: [Dialog.cancelButton(), Dialog.okButton({ label: 'Select' })]
-  });
+  const { value: choice } = await box.aside(() =>
+    showDialog<Choice>({
+      title: `Agent for ${PathExt.basename(notebook)}`,
+      body: new Chooser(options),
+      buttons: [Dialog.cancelButton(), Dialog.okButton({ label: 'Select' })]
+    })
+  );
   if (!choice) return undefined;
   if (choice === 'none') {
     for (const id of bindings) await store.rest.change(id, { notebook: '' });
     return undefined;
   }
-  if ('form' in choice) return void (await openForm!(choice.form));
+  if ('form' in choice) {
+    box.close();
+    return void (await openForm!(choice.form));
+  }
   if ('agent' in choice) return start(store, choice.agent, notebook);
   return (await store.rest.change(choice.session, { notebook })).id;
 }

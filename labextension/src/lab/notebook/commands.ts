@@ -6,9 +6,9 @@ import type { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
 
 import { draftOf } from '../../views/chat/draft';
 import { Command, type Context } from '../context';
-import { reporting } from '../dialogs';
 import { agentIcon } from '../icons';
-import { agentOf, chooseAgent } from './choice';
+import { openWhenReady, type TypeAhead } from '../typeAhead';
+import { chooseAgent, findAgent } from './choice';
 import { quoteCell, quoteError, quoteSelection } from './quotes';
 
 const describedBy = { args: { type: 'object', properties: {} } };
@@ -16,10 +16,15 @@ const MENU_RANK = 0.5;
 
 export function addNotebookCommands(
   app: JupyterFrontEnd,
-  { store, commands }: Context,
+  context: Context,
   tracker: INotebookTracker
 ): void {
-  const showChat = (id: string) => commands.execute(Command.open, { id, view: 'chat', side: true });
+  const { store, commands } = context;
+  const showChat = (find: (box: TypeAhead) => Promise<string | undefined>) =>
+    openWhenReady(context, 'Opening the Agent’s Chat', async box => {
+      const id = await find(box);
+      return id ? { id, view: 'chat', side: true } : undefined;
+    });
 
   commands.addCommand(Command.chooseAgent, {
     label: args => (args.toolbar ? 'Agent' : 'Choose the Notebook’s Agent…'),
@@ -28,12 +33,11 @@ export function addNotebookCommands(
     isEnabled: () => !!tracker.currentWidget,
     describedBy,
     execute: () =>
-      reporting('Choosing an Agent', async () => {
+      showChat(async box => {
         const notebook = tracker.currentWidget?.context.localPath;
         const openForm = (agent: string) =>
           commands.execute(Command.new, { agent, notebook, side: true });
-        const id = notebook && (await chooseAgent(store, notebook, openForm));
-        if (id) await showChat(id);
+        return notebook && chooseAgent(store, notebook, box, openForm);
       })
   });
 
@@ -55,15 +59,15 @@ export function addNotebookCommands(
       isVisible: args => !!args.isPalette || isEnabled(),
       describedBy,
       execute: () =>
-        reporting(label, async () => {
+        showChat(async box => {
           const panel = tracker.currentWidget;
           const text = panel && textOf(panel);
-          const id = text && (await agentOf(store, panel.context.localPath));
-          if (!id) return;
+          const id = text && (await findAgent(store, panel.context.localPath, box));
+          if (!id) return undefined;
           const draft = draftOf(store, id);
           const written = `${draft.value.text.trimEnd()}\n\n${text}`.trimStart();
           draft.set({ ...draft.value, text: `${written}\n\n` });
-          await showChat(id);
+          return id;
         })
     });
     app.contextMenu.addItem({ command, selector: '.jp-Notebook .jp-Cell', rank: MENU_RANK });

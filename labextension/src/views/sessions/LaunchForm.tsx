@@ -29,11 +29,13 @@ export interface LaunchFormProps {
   agent?: string;
   /** The session is bound to this notebook, unless the person says no. */
   notebook?: string;
-  onStarted(session: Session): void;
+  /** Called as soon as Start is pressed. The form shows a failure itself. */
+  onStarting?(started: Promise<Session>): void;
+  onStarted?(session: Session): void;
 }
 
 export function LaunchForm(props: LaunchFormProps): JSX.Element {
-  const { store, notebook, onStarted } = props;
+  const { store, notebook, onStarting, onStarted } = props;
   const [values, change] = useValues(props);
   // Kept while a start is in doubt, so that trying again cannot start a second session.
   const [id, setId] = useState(newId);
@@ -56,7 +58,7 @@ export function LaunchForm(props: LaunchFormProps): JSX.Element {
     shown.conversation_id ? sessionWith(state.sessions.values(), shown) : undefined
   );
 
-  async function start(): Promise<void> {
+  async function start(): Promise<Session> {
     const request = { ...toStart(shown, spec!, notebook), id };
     const others = spec!.capabilities.includes('chat') ? ticked(shown, ALSO) : [];
     const started = others.length
@@ -68,19 +70,24 @@ export function LaunchForm(props: LaunchFormProps): JSX.Element {
     });
     setId(newId());
     sessions.forEach(session => store.add(session));
-    onStarted(sessions[0]!);
+    return sessions[0]!;
   }
 
-  function submit(event: FormEvent): void {
-    event.preventDefault();
-    if (!existing) return void starting.run(start);
-    // The message that was typed waits in that session's composer.
-    const draft = draftOf(store, existing.id);
+  /** The message that was typed waits in that session's composer. */
+  async function reopen(session: Session): Promise<Session> {
+    const draft = draftOf(store, session.id);
     draft.set({
       ...draft.value,
       text: [draft.value.text, shown.prompt].filter(Boolean).join('\n\n')
     });
-    onStarted(existing);
+    return session;
+  }
+
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    const started = existing ? reopen(existing) : start();
+    onStarting?.(started);
+    void starting.run(() => started.then(onStarted));
   }
 
   const trouble = provider?.reason ?? unlisted ?? (spec?.available ? undefined : spec?.reason);

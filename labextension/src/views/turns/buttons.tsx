@@ -46,11 +46,7 @@ export function Forkable(props: {
     <>
       {children(<IconButton icon="fork" label={label} onClick={() => setOpen(true)} />)}
       {open && dialogs && (
-        <dialogs.ForkDialog
-          {...{ chat, item }}
-          onForked={navigator.openSession}
-          onClose={() => setOpen(false)}
-        />
+        <dialogs.ForkDialog {...{ chat, item, navigator }} onClose={() => setOpen(false)} />
       )}
     </>
   );

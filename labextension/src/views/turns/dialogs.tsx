@@ -12,7 +12,7 @@ import { INCLUDE, ticked, type Values } from '../sessions/launch';
 import { IgnoredFiles } from '../sessions/WorktreeFields';
 import { useStore } from '../useStore';
 import type { Undoing } from './buttons';
-import { countFiles } from './turns';
+import { countFiles, type Navigation } from './turns';
 
 const PATIENCE = { timeoutSeconds: 120 };
 /** What the agent was told of an undo, at the end of a prompt. */
@@ -98,11 +98,11 @@ export function UndoDialog(props: Undoing & { onClose(): void }): JSX.Element {
 interface ForkProps {
   chat: Chat;
   item: Item;
-  onForked(id: string): void;
+  navigator: Navigation;
   onClose(): void;
 }
 
-export function ForkDialog({ chat, item, onForked, onClose }: ForkProps): JSX.Element {
+export function ForkDialog({ chat, item, navigator, onClose }: ForkProps): JSX.Element {
   const { store, sessionId } = chat;
   const session = useStore(store, state => state.sessions.get(sessionId));
   const [own, before] = [session?.agent, item.kind === 'user'];
@@ -113,7 +113,7 @@ export function ForkDialog({ chat, item, onForked, onClose }: ForkProps): JSX.El
   const [values, setValues] = useState<Values>({ cwd: session?.cwd ?? '' });
   const set = (changes: Values) => setValues({ ...values, ...changes });
   const { busy, error, run } = useAction();
-  async function fork(): Promise<void> {
+  async function fork(): Promise<string> {
     const include = ticked(values, INCLUDE);
     const worktree = !!values.worktree && (include.length ? { include } : true);
     const body = { item: item.id, before: before || undefined, agent, worktree };
@@ -122,14 +122,20 @@ export function ForkDialog({ chat, item, onForked, onClose }: ForkProps): JSX.El
     const text = promptOf(item.text).text.split(NEWS)[0]!;
     if (before) draftOf(store, made.id).set({ text, files: [] });
     onClose();
-    onForked(made.id);
+    return made.id;
+  }
+  function forkAndOpen(): Promise<unknown> {
+    const made = fork();
+    if (!navigator.openFork) return made.then(navigator.openSession);
+    navigator.openFork(made);
+    return made;
   }
   return (
     <Dialog
       title={before ? 'Fork before this message' : 'Fork from here'}
       action={busy ? 'Forking…' : 'Fork'}
       disabled={busy}
-      onAct={() => void run(fork)}
+      onAct={() => void run(forkAndOpen)}
       {...{ error, onClose }}
     >
       <p>

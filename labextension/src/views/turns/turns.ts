@@ -7,6 +7,8 @@ import { useStore } from '../useStore';
 /** Lab and the phone each have their own way to get to these. */
 export interface Navigation {
   openSession(id: string): void;
+  /** Takes over from the moment a fork is asked for, in place of `openSession`. */
+  openFork?(made: Promise<string>): void;
   showChanges(): void;
 }
 
