@@ -9,6 +9,7 @@ from tests.commands.pictures import bars
 from tests.documents.notebooks import read_saved
 from tests.support.lab import MIME_TYPE, Pane, set_lab_settings, write_notebook
 from tests.support.waiting import until
+from tests.tools.calling import order
 
 # Unlike `fill`, this needs no focus.
 ENTER = """(input, value) => {
@@ -145,8 +146,9 @@ async def test_the_form_binds_the_notebook_in_front_and_takes_its_folder(lab):
     notebook.parent.mkdir()
     write_notebook(notebook, {"source": "1"})
     await lab.open_notebook("study/fit.ipynb")
-    await lab.sidebar.get_by_role("button", name="New agent session").click()
+    await lab.sidebar.get_by_role("button", name="New agent session").dblclick(delay=50)
     form = lab.page.get_by_role("form", name="New session")
+    await expect(lab.page.locator(".ja-lab-form")).to_have_count(1)
     await form.get_by_label("Agent").select_option("claude")
     await expect(bound := form.get_by_label("Work in the notebook fit.ipynb")).to_be_checked()
     await expect(form.get_by_label("Folder", exact=True)).to_have_value("study")
@@ -164,9 +166,36 @@ async def test_the_form_binds_the_notebook_in_front_and_takes_its_folder(lab):
     [session] = await until(lambda: lab.server.api("GET", "sessions"))
     assert session["cwd"] == str(notebook.parent)
     await expect(lab.row(session["id"])).to_contain_text(notebook.name)
-    await expect(lab.panel(session["id"], "side")).to_contain_text(f"Notebook: {notebook.name}")
+    side = lab.panel(session["id"], "side")
+    await expect(side.locator(".ja-lab-bound")).to_have_text(f"Notebook: {notebook.name}")
+    await expect(side.locator(".ja-lab-bound")).to_be_in_viewport()
     await expect(lab.page.locator(".jp-NotebookPanel")).to_be_visible()
     await lab.photograph("beside-its-notebook")
+
+
+async def test_a_sandbox_leads_to_its_question_and_the_next_agent_gets_one_too(lab, notebook):
+    server = lab.server
+    write_notebook(notebook, {"source": "1"})
+    await lab.open_notebook(notebook.name)
+    start = {"agent": "claude", "id": "boxed", "sandbox": True, "notebook": notebook.name}
+    server.api(
+        "POST", "sessions", start | {"prompt": order("mcp__jupyter__run_code", code="6 * 7")}
+    )
+    await lab.open("boxed")
+    panel = lab.panel("boxed")
+    await expect(button := panel.get_by_role("button", name="Show the request")).to_be_visible()
+    await lab.photograph("request-over-the-terminal")
+    await button.click()
+    await expect(panel.locator(".ja-card")).to_contain_text("6 * 7")
+
+    write_notebook(other := notebook.with_name("other.ipynb"), {"source": "2"})
+    await lab.open_notebook(other.name)
+    await lab.run("jupyter-agents:choose-agent")
+    await expect(lab.dialog.get_by_label("New Claude Code session, in a sandbox")).to_be_checked()
+    await lab.photograph("choice-beside-a-sandbox")
+    await lab.dialog.get_by_role("button", name="Select").click()
+    await expect(lab.page.locator(".ja-lab-bound")).to_have_text("Notebook: other.ipynb")
+    assert [found["sandbox"] for found in server.api("GET", "sessions")] == [True, True]
 
 
 async def test_the_palette_starts_an_agent_in_the_notebook_or_without_it(lab, notebook):

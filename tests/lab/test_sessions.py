@@ -105,6 +105,15 @@ async def test_what_is_typed_during_a_start_outlasts_its_failure_and_follows_a_f
     await expect(field).to_be_focused()
     await expect(field).to_have_value("another way")
 
+    # Whoever closes the box works on, and keeps the focus.
+    async with lab.holding("sessions") as asked:
+        await lab.run("jupyter-agents:start", agent="shell")
+        await asked
+        await keyboard.press("Escape")
+    await expect(lab.tab((await only_session(lab, besides=[first, fork]))["id"])).to_be_visible()
+    await keyboard.type(" on")
+    await expect(field).to_have_value("another way on")
+
 
 async def test_a_new_title_stays_text(lab):
     session_id, _ = await open_shell(lab)

@@ -1,6 +1,5 @@
 """JupyterLab in a browser, driven as a person would."""
 
-import asyncio
 import json
 import os
 import re
@@ -220,18 +219,18 @@ class Lab:
 
     @asynccontextmanager
     async def holding(self, route):
-        """Keep a POST waiting until the block ends. The block gets a future of its arrival."""
-        held = asyncio.get_running_loop().create_future()
+        """Keep a POST waiting until the block ends. The block can await its arrival."""
+        held = []
 
         async def hold(call):
-            if call.request.method == "POST" and not held.done():
-                held.set_result(call)
+            if call.request.method == "POST" and not held:
+                held.append(call)
             else:
                 await call.fallback()
 
         await self.page.route(pattern := re.compile(rf"/api/agents/{route}(\?|$)"), hold)
-        yield asyncio.wait_for(held, PATIENCE)
-        await held.result().continue_()
+        yield until(lambda: held)
+        await held[0].continue_()
         await self.page.unroute(pattern, hold)
 
     async def dismiss_dialogs(self):

@@ -88,6 +88,7 @@ async def test_the_error_of_a_new_cell_goes_to_a_new_agent_that_mends_it(person)
         await asked
         # In the notebook, these keys would cut a cell and add others.
         await person.page.keyboard.type("explain th")
+        await expect(lab.type_ahead).to_have_css("opacity", "1")
         await lab.photograph("type-ahead")
     await person.page.keyboard.type("is cell")
     [session] = [found["id"] for found in await until(lambda: server.api("GET", "sessions"))]
@@ -156,8 +157,10 @@ async def test_a_change_is_allowed_or_denied_at_its_cell(person):
     await expect(card.get_by_label("Reason")).to_have_value("not needed")
     await lab.photograph("card-at-cell-dark")
     await person.page.keyboard.press("Enter")
+    await person.type(" and")
     await expect(card).to_have_count(0)
-    assert len(await person.sources()) == 3
+    await person.type(" on")
+    await person.sees("from model import fit", new, "report()  # typed on! and on")
 
 
 async def test_what_the_agents_shell_writes_shows_beside_unsaved_work(person):

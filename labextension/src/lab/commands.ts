@@ -67,6 +67,9 @@ export function addStartCommands(
     describedBy: takes({ agent: TEXT, cwd: TEXT, notebook: TEXT, side: { type: 'boolean' } }),
     execute: args => {
       const notebook = (args.notebook as string | undefined) ?? inFront.notebook();
+      // The second click of a double-click finds the form in front, and so no notebook.
+      const shown = args.toolbar && panels.showForm(notebook);
+      if (shown) return shown;
       const cwd = folder(args, notebook);
       return panels.openForm({ agent: args.agent as string, cwd, notebook }, !!args.side);
     }
@@ -78,17 +81,19 @@ export function addStartCommands(
     caption: args => `Start ${title(args)} in this folder`,
     icon: args => (args.isLauncher ? agentIcon : undefined),
     describedBy: takes({ agent: TEXT, cwd: TEXT, unbound: { type: 'boolean' } }),
-    execute: args =>
-      openWhenReady(context, `Starting ${title(args)}`, async () => {
-        const notebook = args.isLauncher ? undefined : notebookFor(args);
-        const session = await store.rest.start({
-          agent: args.agent as string,
-          cwd: folder(args, notebook),
-          notebook
-        });
+    execute: async args => {
+      const notebook = args.isLauncher ? undefined : notebookFor(args);
+      const start = { agent: args.agent as string, cwd: folder(args, notebook), notebook };
+      let awaited = true;
+      const panel = await openWhenReady(context, `Starting ${title(args)}`, async box => {
+        const session = await store.rest.start(start);
         store.add(session);
+        awaited = box.isOpen;
         return { id: session.id };
-      })
+      });
+      // The launcher gives the focus to a widget that it gets.
+      return awaited ? panel : undefined;
+    }
   });
 
   commands.addCommand(Command.resumeAll, {

@@ -22,7 +22,7 @@ import { TerminalView, type TerminalHandle } from '../views/terminal';
 import { Command, type Context } from './context';
 import { openFile } from './files';
 import { agentIcon } from './icons';
-import { Status } from './Status';
+import { BoundNotebook, HiddenRequest, Status } from './Status';
 import type { IAgentPanel } from './tokens';
 import { openWhenReady } from './typeAhead';
 
@@ -51,6 +51,7 @@ export class SessionBody extends ReactWidget {
   constructor(
     private readonly context: Context,
     readonly sessionId: string,
+    private readonly side: boolean,
     private chosen?: View
   ) {
     super();
@@ -120,6 +121,7 @@ export class SessionBody extends ReactWidget {
     return (
       <FileOpener.Provider value={this.openFile}>
         <Navigator.Provider value={this.navigation}>
+          {this.side && <BoundNotebook {...shared} />}
           {chatting ? (
             <ChatView
               {...shared}
@@ -133,6 +135,7 @@ export class SessionBody extends ReactWidget {
             <>
               <SessionNotices {...shared} />
               <PendingSettings {...shared} />
+              <HiddenRequest {...shared} onShow={() => this.showView('chat')} />
             </>
           )}
           <div className="ja-lab-terminal" hidden={!!chatting || reviewing || !this.session}>
@@ -163,7 +166,7 @@ export class SessionPanel extends MainAreaWidget<SessionBody> implements IAgentP
   ) {
     // Lab's usual toolbar would hide the title and Close for lack of room. Ours shortens the title.
     const toolbar = side ? new Toolbar() : undefined;
-    super({ content: new SessionBody(context, sessionId, view), toolbar });
+    super({ content: new SessionBody(context, sessionId, side, view), toolbar });
     this.id = `jupyter-agents-${side ? 'side' : 'main'}-${sessionId}`;
     this.addClass('ja-lab-panel');
     this.toggleClass('ja-lab-side', side);

@@ -26,6 +26,7 @@ export interface Opening {
 
 export class Panels {
   readonly tracker = new WidgetTracker<SessionPanel>({ namespace: 'jupyter-agents' });
+  private lastForm?: { form: Widget; notebook?: string };
 
   /** Notebook 7 has no `dock`: its main area is one document, so panels go to the side. */
   constructor(
@@ -85,6 +86,14 @@ export class Panels {
     return panel;
   }
 
+  /** Give the focus to the form that is on the screen, unless it is for another notebook. */
+  showForm(notebook?: string): Widget | undefined {
+    const last = this.lastForm;
+    if (!last?.form.isVisible || (notebook && notebook !== last.notebook)) return undefined;
+    this.shell.activateById(last.form.id);
+    return last.form;
+  }
+
   /** The form gives its place to the session that it starts, unless that goes to the `side`. */
   openForm(given: { agent?: string; cwd?: string; notebook?: string }, side = false): Widget {
     const onStarting = async (started: Promise<Session>) => {
@@ -107,6 +116,7 @@ export class Panels {
     form.id = `jupyter-agents-form-${newId()}`;
     form.title.label = 'New agent session';
     form.title.icon = agentIcon;
+    this.lastForm = { form, notebook: given.notebook };
     this.place(form, !this.dock, {});
     this.shell.activateById(form.id);
     return form;

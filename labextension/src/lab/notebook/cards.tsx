@@ -67,17 +67,41 @@ export class Cards {
       event.preventDefault();
       ignoreSecondPress();
     });
+    const giveFocusBack = lendFocus(notebook, node);
     const root = createRoot(node);
     root.render(<RequestCard store={this.store} sessionId={sessionId} request={request} />);
     const remove = () => {
       if (!notebook.isDisposed) holdScroll(notebook, 'top');
-      if (node.contains(document.activeElement)) notebook.activate();
+      if (node.contains(document.activeElement)) giveFocusBack();
       node.dataset.removed = '';
       root.unmount();
       node.remove();
     };
     return { node, remove };
   }
+}
+
+/** A card has the focus only for its field. This gives the function that hands it back. */
+function lendFocus(notebook: Notebook, card: HTMLElement): () => void {
+  let lender: HTMLElement | undefined;
+  card.addEventListener('focusin', ({ relatedTarget: from }) => {
+    if (from instanceof HTMLElement && !card.contains(from)) lender = from;
+  });
+  function giveBack(): void {
+    const editor = notebook.widgets.find(cell =>
+      cell.editor?.host.contains(lender ?? null)
+    )?.editor;
+    if (editor) editor.focus();
+    else if (lender?.isConnected) lender.focus({ preventScroll: true });
+    else notebook.activate();
+  }
+  // The field is disabled while the answer is on its way, and Back removes it.
+  card.addEventListener('submit', () => card.contains(document.activeElement) && giveBack());
+  card.addEventListener('click', ({ target }) => {
+    const isBack = (target as Element).closest('form [type="button"]');
+    if (isBack && card.contains(document.activeElement)) giveBack();
+  });
+  return giveBack;
 }
 
 /**

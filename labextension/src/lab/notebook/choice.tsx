@@ -5,10 +5,11 @@ import { PathExt } from '@jupyterlab/coreutils';
 import { ReactWidget } from '@jupyterlab/ui-components';
 import React from 'react';
 
-import type { Session, Store } from '../../api';
+import { hasEnded, type Session, type Store } from '../../api';
 import { TypeAhead } from '../typeAhead';
 
-type Choice = { session: string } | { agent: string } | { form: string } | 'none';
+type NewSession = { agent: string; sandbox?: true };
+type Choice = { session: string } | NewSession | { form: string } | 'none';
 type Option = [label: string, choice: Choice];
 
 const canTalk = (session?: Session) =>
@@ -47,7 +48,7 @@ export async function chooseAgent(
   openForm?: (agent: string) => unknown
 ): Promise<string | undefined> {
   const bindings = await store.rest.bindings(notebook);
-  const options = optionsOf(store, bindings, !!openForm);
+  const options = optionsOf(store, bindings, !!openForm, await needsSandbox(store, notebook));
   if (!options.length) throw new Error('No agent with a chat is installed.');
   const { value: choice } = await box.aside(() =>
     showDialog<Choice>({
@@ -65,7 +66,7 @@ export async function chooseAgent(
     box.close();
     return void (await openForm!(choice.form));
   }
-  if ('agent' in choice) return start(store, choice.agent, notebook);
+  if ('agent' in choice) return start(store, choice, notebook);
   return (await store.rest.change(choice.session, { notebook })).id;
 }
 
@@ -73,9 +74,19 @@ function current(store: Store, bindings: string[]): string | undefined {
   return bindings.find(id => canTalk(store.state.sessions.get(id)));
 }
 
-async function start(store: Store, agent: string, notebook: string): Promise<string> {
+/** An agent with no sandbox cannot start where a sandboxed one can write. */
+async function needsSandbox(store: Store, notebook: string): Promise<boolean> {
+  const sandboxed = [...store.state.sessions.values()].filter(
+    session => session.sandbox && session.provider === 'local' && !hasEnded(session)
+  );
+  if (!sandboxed.length) return false;
+  const { path } = await store.rest.folders(PathExt.dirname(notebook));
+  return sandboxed.some(({ cwd }) => `${path}/`.startsWith(`${cwd}/`));
+}
+
+async function start(store: Store, chosen: NewSession, notebook: string): Promise<string> {
   const session = await store.rest.start({
-    agent,
+    ...chosen,
     notebook,
     cwd: PathExt.dirname(notebook) || undefined
   });
@@ -84,7 +95,7 @@ async function start(store: Store, agent: string, notebook: string): Promise<str
 }
 
 /** The first is the default, so it is never another notebook's agent. */
-function optionsOf(store: Store, bindings: string[], hasForm: boolean): Option[] {
+function optionsOf(store: Store, bindings: string[], hasForm: boolean, boxed: boolean): Option[] {
   const { sessions, specs } = store.state;
   const option = ({ id, title, provider, notebook, sandbox }: Session): Option => {
     const notes = [
@@ -100,7 +111,11 @@ function optionsOf(store: Store, bindings: string[], hasForm: boolean): Option[]
   const form = hasForm && agents[0]?.name;
   return [
     ...(own ? [option(own)] : []),
-    ...agents.map(({ name, title }): Option => [`New ${title} session`, { agent: name }]),
+    ...agents.map(({ name, title }): Option =>
+      boxed
+        ? [`New ${title} session, in a sandbox`, { agent: name, sandbox: true }]
+        : [`New ${title} session`, { agent: name }]
+    ),
     ...(form ? [['New session with options, such as a sandbox…', { form }] satisfies Option] : []),
     ...[...sessions.values()].filter(other => other !== own && canTalk(other)).map(option),
     ...(bindings.length ? [['No agent', 'none'] satisfies Option] : [])
