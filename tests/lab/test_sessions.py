@@ -52,7 +52,7 @@ async def test_a_launcher_card_starts_its_agent_in_the_launchers_folder(lab):
     await expect(card).to_be_visible()
     await lab.photograph("launcher")
     async with lab.holding("sessions") as asked:
-        await card.click()
+        await card.dblclick()
         await asked
         await page.keyboard.type("touch early\n")
     session = await only_session(lab)

@@ -84,7 +84,7 @@ async def test_the_error_of_a_new_cell_goes_to_a_new_agent_that_mends_it(person)
     await send_to_agent(person, 1, "Send Error to Agent")
     await expect(lab.dialog.get_by_label("New Claude Code session")).to_be_checked()
     async with lab.holding("sessions") as asked:
-        await lab.dialog.get_by_role("button", name="Select").click()
+        await lab.dialog.get_by_role("button", name="Select").dblclick()
         await asked
         # In the notebook, these keys would cut a cell and add others.
         await person.page.keyboard.type("explain th")
@@ -159,6 +159,9 @@ async def test_a_change_is_allowed_or_denied_at_its_cell(person):
     await person.page.keyboard.press("Enter")
     await person.type(" and")
     await expect(card).to_have_count(0)
+    # A choice of agent that is cancelled gives the cursor back too.
+    await lab.run("jupyter-agents:choose-agent")
+    await lab.dialog.get_by_role("button", name="Cancel").click()
     await person.type(" on")
     await person.sees("from model import fit", new, "report()  # typed on! and on")
 

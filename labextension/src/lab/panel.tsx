@@ -29,10 +29,7 @@ import { openWhenReady } from './typeAhead';
 export type View = 'terminal' | 'chat' | 'changes';
 
 /** A search's hit: the index of an item, and the words to mark in it. */
-export interface Found {
-  index: number;
-  words: string;
-}
+export type Found = { index: number; words: string };
 
 export class SessionBody extends ReactWidget {
   private found?: Found;

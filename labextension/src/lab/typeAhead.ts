@@ -1,7 +1,5 @@
 /** Takes the keys that a person types between asking for a session and seeing it. */
 
-import type { ReadonlyPartialJSONObject as Args } from '@lumino/coreutils';
-
 import type { Store } from '../api';
 import { draftOf } from '../views/chat/draft';
 import { Command, type Context } from './context';
@@ -30,7 +28,13 @@ export class TypeAhead {
   constructor(title: string) {
     leftOver = '';
     const button = this.add('button', { className: 'ja-button', textContent: 'Close' });
-    button.onclick = () => this.close();
+    // The second click of a double-click may land anywhere here, and must leave the field its keys.
+    button.onclick = ({ detail }) => detail > 1 || this.close();
+    this.node.onmousedown = event => {
+      const isText = event.target === this.field || event.target === this.error;
+      if (!isText) event.preventDefault();
+    };
+    this.node.oncancel = () => this.close();
     this.node.className = 'ja-turn-dialog ja-lab-ahead';
     this.node.dataset.lmSuppressShortcuts = '';
     this.node.dataset.jpSuppressContextMenu = '';
@@ -48,7 +52,12 @@ export class TypeAhead {
   }
 
   close(): void {
+    if (!this.isOpen) return;
     this.node.close();
+    // Chromium gives the focus back without the caret, and the field would then take no keys.
+    const focused = document.activeElement as HTMLElement | null;
+    focused?.blur();
+    focused?.focus({ preventScroll: true });
   }
 
   whenClosed(listener: () => void): void {
@@ -116,8 +125,7 @@ export async function openWhenReady(
   try {
     const opening = await find(box);
     const panel: SessionPanel | undefined =
-      opening &&
-      (await commands.execute(Command.open, { ...opening, restoring: !box.isOpen } as Args));
+      opening && (await commands.execute(Command.open, { ...opening, restoring: !box.isOpen }));
     if (panel) {
       // The launcher moves the panel once it has it, which must come before the handover.
       void handOver(store, box, panel);
