@@ -6,7 +6,7 @@ import { ReactWidget } from '@jupyterlab/ui-components';
 import React from 'react';
 
 import { hasEnded, type Session, type Store } from '../../api';
-import { TypeAhead } from '../typeAhead';
+import type { TypeAhead } from '../typeAhead';
 
 type NewSession = { agent: string; sandbox?: true };
 type Choice = { session: string } | NewSession | { form: string } | 'none';
@@ -23,21 +23,6 @@ export async function findAgent(
 ): Promise<string | undefined> {
   const bindings = await store.rest.bindings(notebook);
   return current(store, bindings) ?? chooseAgent(store, notebook, box);
-}
-
-/** For a command that opens no chat at once. What is typed meanwhile waits in the agent's draft. */
-export async function agentOf(store: Store, notebook: string): Promise<string | undefined> {
-  const box = new TypeAhead('Finding the Notebook’s Agent…');
-  let id: string | undefined;
-  try {
-    id = await findAgent(store, notebook, box);
-    box.close();
-  } catch (error) {
-    box.tell('Finding the Notebook’s Agent Failed', (error as Error).message);
-  }
-  if (id) box.moveToDraft(store, id);
-  else box.keep();
-  return id;
 }
 
 /** With `openForm`, one choice leaves the start to the launch form, and so gives no session. */

@@ -7,16 +7,18 @@ import type { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
 import { at, newId } from '../../api';
 import { Command, type Context } from '../context';
 import { reporting } from '../dialogs';
-import { agentOf } from './choice';
+import { openWhenReady } from '../typeAhead';
+import { findAgent } from './choice';
 
 const MENU_RANK = 0.6;
 const SHOWN_MS = 5000;
 
 export function addFinishingCommands(
   app: JupyterFrontEnd,
-  { store, commands }: Context,
+  context: Context,
   tracker: INotebookTracker
 ): void {
+  const { store, commands } = context;
   function add(command: string, label: string, run: (panel: NotebookPanel) => Promise<void>) {
     commands.addCommand(command, {
       label,
@@ -29,8 +31,7 @@ export function addFinishingCommands(
   }
 
   add(Command.tellWhenFinished, 'When This Finishes, Tell the Agent…', async panel => {
-    const id = await agentOf(store, panel.context.localPath);
-    if (!id) return;
+    // This comes first, since a question that came late would get half of what was being typed.
     const { value: text } = await InputDialog.getText({
       title: 'When This Finishes, Tell the Agent',
       label: 'The agent also gets the last output, or the error.',
@@ -39,8 +40,12 @@ export function addFinishingCommands(
       required: true
     });
     if (!text) return;
-    await store.rest.request('POST', at(id, 'messages'), { id: newId(), text, after: 'kernel' });
-    await commands.execute(Command.open, { id, view: 'chat', side: true });
+    await openWhenReady(context, 'Scheduling the Message', async box => {
+      const id = await findAgent(store, panel.context.localPath, box);
+      if (!id) return undefined;
+      await store.rest.request('POST', at(id, 'messages'), { id: newId(), text, after: 'kernel' });
+      return { id, view: 'chat', side: true };
+    });
   });
 
   add(Command.notifyWhenFinished, 'When This Finishes, Notify Me', async panel => {

@@ -87,7 +87,7 @@ export const TerminalView = forwardRef<TerminalHandle, TerminalProps>(function V
       },
       () => {
         codeIsMissing.set(true);
-        setError('The terminal could not be loaded. Reload the page to try again.');
+        setError('The terminal could not be loaded. Save your work, and reload the page.');
       }
     );
     return () => {
