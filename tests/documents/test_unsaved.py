@@ -110,9 +110,11 @@ async def test_it_outlasts_the_server_unless_its_notebook_was_closed(browser):
             server.kill()
             assert shown.sources() == closed.sources() == ["a", "b", "c"]
             shown.rewrite(lambda content: content.cells[1].update(source="theirs"))
+            shown.rewrite(lambda content: content.cells[0].update(source="a too"))
             await asyncio.to_thread(server.start)
 
-            await person.sees("a mine", "theirs", "c")
+            await person.sees("a mine", "a too", "theirs", "c")
+            await expect(person.cells.nth(1)).to_have_attribute("data-agent-mark", "clash")
             await expect(prompt).to_have_text("[ ]:")
             assert await lab.page.evaluate(SOURCES_OF, closed.name) == ["a", "b", "c"]
             lab.check_errors()

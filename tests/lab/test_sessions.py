@@ -57,7 +57,7 @@ async def test_a_launcher_card_starts_its_agent_in_the_launchers_folder(lab):
         await page.keyboard.type("touch early\n")
     session = await only_session(lab)
     assert session["cwd"] == str(project)
-    await expect(lab.type_ahead).to_contain_text("This session has no chat.")
+    await expect(lab.type_ahead).to_contain_text("The terminal was not ready")
     await expect(lab.type_ahead.get_by_role("textbox")).to_have_value("touch early\n")
     await page.keyboard.press("Escape")
     pane = Pane(lab.panel(session["id"]))

@@ -14,6 +14,16 @@ from tests.support.server import fetch
 from tests.support.waiting import until
 from tests.tools.calling import PLOT, order
 
+# The next keys come as soon as the chat's field has the focus.
+TYPE_AT_HANDOVER = """text => {
+    const once = new AbortController();
+    addEventListener('focusin', ({ target }) => {
+        if (target.ariaLabel !== 'Message') return;
+        once.abort();
+        document.execCommand('insertText', false, text);
+    }, once);
+}"""
+
 
 @pytest_asyncio.fixture(scope="module", loop_scope="session")
 async def shared_person(lasting_lab):
@@ -90,7 +100,7 @@ async def test_the_error_of_a_new_cell_goes_to_a_new_agent_that_mends_it(person)
         await person.page.keyboard.type("explain th")
         await expect(lab.type_ahead).to_have_css("opacity", "1")
         await lab.photograph("type-ahead")
-    await person.page.keyboard.type("is cell")
+        await person.page.evaluate(TYPE_AT_HANDOVER, "is cell")
     [session] = [found["id"] for found in await until(lambda: server.api("GET", "sessions"))]
     field = lab.panel(session, "side").get_by_label("Message", exact=True)
     await expect(field).to_have_value(re.compile(r"```\nrows.pop\(2\).*IndexError: pop", re.S))

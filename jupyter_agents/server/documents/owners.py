@@ -33,6 +33,7 @@ class Owners:
     def __init__(self, server: ServerApp, tabs: Tabs, data_dir: Path) -> None:
         self._server: Any = server
         self._root = Path(server.root_dir)
+        self._real_root = self._root.resolve()
         self._tabs = tabs
         self._calls, self._fences = KeyedLocks(), Fences(self._root, data_dir)
         contents, attempts = server.contents_manager, Attempts(self._fences)
@@ -151,15 +152,17 @@ class Owners:
                 room.note_saved(is_closed=path not in self._tabs.paths().values())
 
     def _mark_merged(self, path: str, marks: Json) -> None:
-        for file, shown_as in self._tabs.paths().items():
-            if shown_as == path:
-                self._tabs.mark(file, marks)
+        shown = [file for file, shown_as in self._tabs.paths().items() if shown_as == path]
+        for file in shown:
+            self._tabs.mark(file, marks)
+        # After a restart, a tab may be back in its room before it is back with us.
+        if marks and not shown:
+            self._tabs.mark(self._real_root / path, marks)
 
     async def _path_of(self, file: Path) -> str | None:
-        root = await in_thread(self._root.resolve)
-        if not file.is_relative_to(root):
+        if not file.is_relative_to(self._real_root):
             return None
-        path = file.relative_to(root)
+        path = file.relative_to(self._real_root)
         hidden = any(part.startswith(".") for part in path.parts)
         return None if hidden and not self._server.contents_manager.allow_hidden else str(path)
 

@@ -155,7 +155,7 @@ async function handOver(store: Store, box: TypeAhead, panel: SessionPanel): Prom
 
   // Nothing is awaited from here on, so no key can fall between the box and the panel.
   if (box.text && !body.hasChat) {
-    box.tell('Nothing Was Sent', 'This session has no chat. You can copy your text.');
+    box.tell('Nothing Was Sent', 'The terminal was not ready for your keys. You can copy them.');
     return box.whenClosed(() => panel.isDisposed || body.takeFocus());
   }
   box.moveToDraft(store, panel.sessionId);

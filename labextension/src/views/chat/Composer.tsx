@@ -54,9 +54,14 @@ export function Composer({ chat, session, commands, stoppable }: Props): JSX.Ele
   if (scheduling && !text && !files.length) setScheduling(false);
 
   // The field is left uncontrolled: writing to it while a person types upsets IMEs and autocorrect.
+  // It follows the draft at once, since a key that came before the next render would undo a change.
   useLayoutEffect(() => {
-    if (field.current!.value !== text) field.current!.value = text;
-  }, [text]);
+    const show = () => {
+      if (field.current!.value !== draft.value.text) field.current!.value = draft.value.text;
+    };
+    show();
+    return draft.watch(show);
+  }, [draft]);
 
   function send(): void {
     // With the form open, a habitual Enter must not send at once what is meant for later.
