@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from .. import linkless
@@ -13,7 +13,7 @@ from . import bubblewrap, places, repository
 from .answers import Answers
 from .own_files import OwnFiles, PrivateFolder
 from .policy import Access, Policy, SandboxPaths, decide
-from .unswept import Note, Survey, sweep_around
+from .unswept import Note, Survey, inode_of, sweep_around
 
 FOLDER = "sandbox"
 _RUN_BY_JUPYTER = (
@@ -45,6 +45,7 @@ class Enclosure:
         self._paths: SandboxPaths | None = None
         self._policy = Policy({Path("/"): "hide"})
         self._guards: dict[Path, int | None] = {}
+        self._held = ExitStack()
         self._placeholders: list[Path] = []
         self._lock: int | None = None
 
@@ -102,7 +103,7 @@ class Enclosure:
             more = ["--bind", source, str(self._own.sockets), "--dir", source]
         self.prefix = bubblewrap.command(policy, project, more)
         guards = [path for path, access in policy.rules.items() if access != "write"]
-        self._guards = {path: _inode(path) for path in guards if project in path.parents}
+        self._guards = {path: inode_of(path) for path in guards if project in path.parents}
         return set_aside
 
     def shows(self, path: Path) -> bool:
@@ -110,8 +111,8 @@ class Enclosure:
         return self._policy.access(real) in ("read", "write") and not real.is_relative_to("/proc")
 
     def fallen_guards(self) -> list[Path]:
-        """List what is no longer read-only or hidden. A mount ends when its file is replaced."""
-        return [path for path, inode in self._guards.items() if _inode(path) not in (inode, None)]
+        """List what was replaced outside, and so is no longer read-only or hidden."""
+        return [path for path, inode in self._guards.items() if inode_of(path) not in (inode, None)]
 
     def sweep(self) -> list[str]:
         """Disarm what has appeared since the survey, and list it."""
@@ -130,6 +131,7 @@ class Enclosure:
             set_aside = self.sweep()
             self._note.remove()
         finally:
+            self._held.close()
             if self._private:
                 self._private.empty()
             self._remove_placeholders()
@@ -177,8 +179,22 @@ class Enclosure:
             for path, access in policy.rules.items()
             if "write" in (access, policy.access(path.parent))
         }
-        self._note.keep(Survey(str(project), names, watched, known, rules))
+        guards = {
+            str(path): self._hold(path)
+            for path in map(Path, map(os.path.realpath, paths.guarded))
+            # Git itself replaces its `config`, and the private folder's files are only copies.
+            if rules.get(str(path)) == "read"
+            and path.parent.name != ".git"
+            and self.state not in path.parents
+        }
+        self._note.keep(Survey(str(project), names, watched, known, rules, guards))
         return paths
+
+    def _hold(self, path: Path) -> int | None:
+        """Give a file's inode, and keep it open so that no later file gets the same one."""
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            self._held.callback(os.close, os.open(path, os.O_PATH | os.O_NOFOLLOW))
+        return inode_of(path)
 
     def _decide(self, paths: SandboxPaths) -> Policy:
         return decide(places.gather(paths, self._launch.profile, self._launch.env))
@@ -214,9 +230,3 @@ class Enclosure:
 def _within(project: Path, paths: list[Path]) -> list[Path]:
     real = (Path(os.path.realpath(path)) for path in paths)
     return [path for path in dict.fromkeys(real) if path.is_relative_to(project)]
-
-
-def _inode(path: Path) -> int | None:
-    with suppress(OSError):
-        return path.lstat().st_ino
-    return None

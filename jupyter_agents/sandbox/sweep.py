@@ -137,7 +137,7 @@ class Sweep:
             free = next(name for name in names if not os.path.lexists(held / name))
             (held / path.name).rename(held / free)
             self._takes_on(path.with_name(free))
-            self.set_aside.append(str(path.relative_to(self._project)))
+            self.set_aside.append(os.path.relpath(path, self._project))
 
 
 def _is_saved_to(path: Path) -> bool:

@@ -34,16 +34,29 @@ class Survey(msgspec.Struct):
     known: dict[str, str] | None = None
     # The sweep can write just what the agent can.
     rules: dict[str, Access] = {}
+    # The inode of each read-only thing that would be run outside.
+    guards: dict[str, int | None] = {}
 
     @property
     def policy(self) -> Policy:
         """It tells only what can be written, and takes all else for read-only."""
-        return Policy({Path(name): access for name, access in self.rules.items()})
+        fallen = self._fallen()
+        return Policy({Path(name): kind for name, kind in self.rules.items() if name not in fallen})
+
+    def _fallen(self) -> set[str]:
+        """Linux ends a mount whose file is replaced outside. What is there now counts as new."""
+        return {name for name, inode in self.guards.items() if inode_of(Path(name)) != inode}
 
     def sweep(self) -> tuple[dict[str, str], list[str]]:
         """Give what was found, and what was set aside."""
-        project, order = Path(self.project), msgspec.structs.asdict(self)
-        del order["rules"]
+        project, fallen = Path(self.project), self._fallen()
+        order = {
+            "project": self.project,
+            "names": self.names,
+            # A new repository is disarmed where it is.
+            "watched": [*self.watched, *(name for name in fallen if Path(name).name != ".git")],
+            "known": self.known and {n: to for n, to in self.known.items() if n not in fallen},
+        }
         rules = {path: kind for path, kind in self.policy.rules.items() if path.resolve() == path}
         try:
             done = subprocess.run(
@@ -153,12 +166,18 @@ def sweep_around(data_dir: Path, folder: Path, but: str = "") -> list[str]:
 def tell_of(set_aside: list[str]) -> str:
     return (
         f"The sandbox has set aside {listed(set_aside)}, which could have run code outside it."
-        " Each name now ends in .from-sandbox. Rename it back if you want it."
+        " Each name now ends in .from-sandbox. To keep one, stop the session and rename it back."
     )
 
 
 def listed(names: list[str]) -> str:
     return ", ".join(map(ascii, sorted(names)[:NAMED_FILES])) + ", …" * (len(names) > NAMED_FILES)
+
+
+def inode_of(path: Path) -> int | None:
+    with suppress(OSError):
+        return path.lstat().st_ino
+    return None
 
 
 def _notes_about(data_dir: Path, folder: Path) -> Iterator[tuple[Path, Survey]]:

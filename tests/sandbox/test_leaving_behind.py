@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -98,6 +99,51 @@ async def test_what_no_mount_can_forbid_is_set_aside(sandbox, client):
     git(sandbox, "commit", "-am", "Two", folder=nested)
     assert git(sandbox, "config", "--local", "user.name", folder=nested) == "Ann\n"
     assert not (sandbox.root / "ran").exists()
+
+
+async def test_what_was_replaced_outside_counts_as_new(sandbox, client):
+    work = sandbox.work
+    for name in ".mcp.json", "opencode.json", ".opencode/opencode.json", "hooks/pre-push":
+        put(work / name, "")
+    for folder in work / "inner", work:
+        make_repository(sandbox, folder)
+    git(sandbox, "config", "core.hooksPath", "hooks")
+    planting = (
+        "mkdir .claude hooks && touch .claude/settings.json hooks/pre-commit"
+        f" && echo planted > .mcp.json && ({arming(sandbox, 'inner')})"
+    )
+    session = await start_trying(client, [], then=f"read _; {planting} && echo Planted; cat")
+    await screen_shows(client, session.id, "All tried.")
+    assert not reach_over(sandbox.data, work, [".claude"])
+
+    git(sandbox, "clean", "-fd")
+    git(sandbox, "rm", "-r", "hooks")
+    shutil.rmtree(work / "inner/.git")
+    put(work / "draft").rename(work / ".mcp.json")
+    put(work / "opencode.json", "An edit in place keeps its guard.")
+    assert reach_over(sandbox.data, work, [".claude"])
+    await client.input(session.id, b"\r")
+    await screen_shows(client, session.id, "Planted")
+    await client.stop(session.id)
+
+    aside = {str(path.relative_to(work)) for path in work.rglob("*.from-sandbox")}
+    names = [".claude", ".mcp.json", "hooks", "inner/.git/config", "inner/.git/hooks"]
+    assert aside == {f"{name}.from-sandbox" for name in names}
+    git(sandbox, "commit", "-am", "Two", folder=work / "inner")
+    assert not (sandbox.root / "ran").exists()
+
+
+async def test_a_new_file_cannot_pass_for_a_removed_one_by_taking_its_inode(sandbox, client):
+    inode = (guard := put(sandbox.work / ".mcp.json")).stat().st_ino
+    session = await start_trying(client, [], then="cat")
+    await screen_shows(client, session.id, "All tried.")
+    guard.unlink()
+    for number in range(2000):
+        if (file := put(sandbox.work / str(number), "")).stat().st_ino == inode:
+            break
+    file.rename(guard)
+    await client.stop(session.id)
+    assert [path.name for path in sandbox.work.glob(".mcp*")] == [".mcp.json.from-sandbox"]
 
 
 async def test_what_a_killed_host_left_is_set_aside_at_the_resume(sandbox, client):

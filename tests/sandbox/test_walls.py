@@ -135,16 +135,17 @@ async def test_settings_add_paths_and_a_resume_keeps_the_sandbox(sandbox, client
     assert await results(client, session.id, commands) == []
 
 
-async def test_a_guard_that_has_fallen_is_told_of(sandbox, client):
-    put(sandbox.work / ".mcp.json", "{}")
+async def test_a_hidden_file_that_was_replaced_is_told_of(sandbox, client):
+    put(sandbox.work / ".env")
+    sandbox.configure(sandbox_hide=[".env"])
     session = await start_trying(
         client, [], then="read _; while :; do sleep 1; echo Working; sleep 3; done"
     )
     await screen_shows(client, session.id, "All tried.")
-    put(sandbox.work / "draft", "{}").rename(sandbox.work / ".mcp.json")
+    put(sandbox.work / "draft").rename(sandbox.work / ".env")
     await client.input(session.id, b"\r")
     warned = await until(lambda: client.get(session.id), lambda now: now.warnings)
-    assert "no longer guards '.mcp.json'" in warned.warnings[0]
+    assert "no longer guards '.env'" in warned.warnings[0]
 
 
 async def test_a_shell_gets_its_keys_and_its_work_is_seen_and_ended(sandbox, client):
