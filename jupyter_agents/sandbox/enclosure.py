@@ -45,6 +45,8 @@ class Enclosure:
         self._paths: SandboxPaths | None = None
         self._policy = Policy({Path("/"): "hide"})
         self._guards: dict[Path, int | None] = {}
+        # The guards whose fall the sweep makes up for, and their open files.
+        self._swept: set[Path] = set()
         self._held = ExitStack()
         self._placeholders: list[Path] = []
         self._lock: int | None = None
@@ -102,7 +104,7 @@ class Enclosure:
             # Codex finds the source among the mounts, and covers it in its own sandbox.
             more = ["--bind", source, str(self._own.sockets), "--dir", source]
         self.prefix = bubblewrap.command(policy, project, more)
-        guards = [path for path, access in policy.rules.items() if access != "write"]
+        guards = {path for path, access in policy.rules.items() if access != "write"} - self._swept
         self._guards = {path: inode_of(path) for path in guards if project in path.parents}
         return set_aside
 
@@ -111,7 +113,7 @@ class Enclosure:
         return self._policy.access(real) in ("read", "write") and not real.is_relative_to("/proc")
 
     def fallen_guards(self) -> list[Path]:
-        """List what was replaced outside, and so is no longer read-only or hidden."""
+        """List what was replaced outside, and so is open to the agent with no sweep to help."""
         return [path for path, inode in self._guards.items() if inode_of(path) not in (inode, None)]
 
     def sweep(self) -> list[str]:
@@ -160,6 +162,7 @@ class Enclosure:
             paths.also_hidden = [Path(top, inner, name) for top in tops for name in hide]
         self._decide(paths)  # A folder that is refused is to be left as it was.
         repository.add_checkout(paths)
+        repository.ignore_set_aside(project, env)
         names = [*(name.rstrip("/") for name in launch.sandbox.settings), *_RUN_BY_JUPYTER]
         found = [*map(Path, Survey(str(project), names).sweep()[0])]
         folders = [project / name for name in launch.sandbox.settings if name.endswith("/")]
@@ -187,6 +190,7 @@ class Enclosure:
             and path.parent.name != ".git"
             and self.state not in path.parents
         }
+        self._swept = {*map(Path, guards)}
         self._note.keep(Survey(str(project), names, watched, known, rules, guards))
         return paths
 

@@ -10,7 +10,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from .. import linkless
 from .policy import SandboxPaths
+from .sweep import SUFFIX
 
 GIT_SECONDS = 20
 # What a commit writes in the folder that all worktrees share.
@@ -32,6 +34,21 @@ def add_checkout(paths: SandboxPaths) -> None:
         paths.needed.append(common if is_home or common.name != ".git" else common.parent)
         paths.own += [own, *(common / name for name in _SHARED)]
         paths.guarded += [own / n for n in ("commondir", "gitdir", "config.worktree", "modules")]
+
+
+def ignore_set_aside(project: Path, env: Mapping[str, str]) -> None:
+    """What is set aside may be the user's own. No commit may take it, and no undo delete it."""
+    line = f"*{SUFFIX}*".encode()
+    if common := _git(project, env, "rev-parse", "--git-common-dir").removesuffix("\n"):
+        info = (project / common).resolve() / "info"
+        with (
+            suppress(OSError),
+            linkless.folder(info, make=True),
+            open(info / "exclude", "a+b", opener=linkless.opener) as file,
+        ):
+            file.seek(0)
+            if line not in file.read().splitlines():
+                file.write(b"\n" + line + b"\n")
 
 
 def run_by_git(folder: Path, env: Mapping[str, str]) -> tuple[list[Path], list[Path]]:

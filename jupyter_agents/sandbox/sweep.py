@@ -5,18 +5,22 @@ and imports nothing of ours. The agent may swap a link in at any time, so a fold
 no link before anything in it is listed or changed.
 """
 
+import hashlib
 import json
 import os
 import re
+import stat
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import count
 from pathlib import Path
 
 MAX_ENTRIES = 200_000
+MAX_COMPARED = 1000
 SUFFIX = ".from-sandbox"
 # Only this sweep can see it.
 _DRAFT = Path("/dev/shm/config")
@@ -50,7 +54,8 @@ class Sweep:
         for path in self._watched:
             # It had no link on its way, and one could lead to any file.
             steps = [step for step in reversed(path.parents) if self._project in step.parents]
-            if os.path.lexists(first := next(filter(os.path.islink, steps), path)):
+            first = next(filter(os.path.islink, steps), path)
+            if os.path.lexists(first) and not _is_as_committed(first):
                 self._move_aside(first)
         seen, room = set(), MAX_ENTRIES
         while self._waiting and room > 0:
@@ -73,7 +78,7 @@ class Sweep:
                 if self._is_new(path) and not self._leads_somewhere_safe(path):
                     self._move_aside(path)
             elif name in self._names or (_is_saved_to(path) and path.is_symlink()):
-                if self._is_new(path) and not self._is_in_another_worktree(path):
+                if self._is_new(path) and not self._is_the_users(path):
                     self._move_aside(path)
             elif is_folder and name not in skipped:
                 self._waiting.append(path)
@@ -117,9 +122,10 @@ class Sweep:
         target = pointer if pointer.is_symlink() else _named_in(pointer)
         return self._takes_on(target) or _is_worktree(pointer.parent)
 
-    def _is_in_another_worktree(self, path: Path) -> bool:
-        """The user has checked these files out, since the agent cannot add a worktree."""
-        return any(self._project in top.parents and _is_worktree(top) for top in path.parents)
+    def _is_the_users(self, path: Path) -> bool:
+        """The user has checked out what is in another worktree, since the agent cannot add one."""
+        tops = [top for top in path.parents if self._project in top.parents]
+        return any(map(_is_worktree, tops)) or _is_as_committed(path)
 
     def _takes_on(self, path: Path) -> bool:
         """Look at a folder next, if it is in the project."""
@@ -137,12 +143,49 @@ class Sweep:
             free = next(name for name in names if not os.path.lexists(held / name))
             (held / path.name).rename(held / free)
             self._takes_on(path.with_name(free))
-            self.set_aside.append(os.path.relpath(path, self._project))
+            self.set_aside.append(os.path.relpath(path.with_name(free), self._project))
 
 
 def _is_saved_to(path: Path) -> bool:
     """Jupyter writes these as it saves a file, and would follow a link."""
     return path.name.startswith(".~") or ".ipynb_checkpoints" in path.parts[-2:]
+
+
+def _is_as_committed(top: Path) -> bool:
+    """Say whether it holds only files that are as HEAD has them. An empty folder does."""
+    with suppress(OSError):
+        for number, path in enumerate(paths := [top]):
+            found = path.lstat()
+            if number > MAX_COMPARED:
+                return False
+            if stat.S_ISDIR(found.st_mode):
+                paths += path.iterdir()
+                continue
+            mode, size, blob = _committed(top).get(path, (0, 0, ""))
+            if (mode & 0o170100, size) != (found.st_mode & 0o170100, found.st_size):
+                return False
+            # Git's own comparison would believe filters, and marks such as assume-unchanged.
+            with os.fdopen(os.open(path, os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                content = b"blob %d\0" % size + file.read(size + 1)
+            if blob not in (hashlib.sha1(content).hexdigest(), hashlib.sha256(content).hexdigest()):
+                return False
+        return True
+    return False
+
+
+@cache
+def _committed(top: Path) -> dict[Path, tuple[int, int, str]]:
+    """Give each file's mode, size and id in HEAD, unless the agent could have made that commit."""
+    here = "-C", str(top.parent), "--literal-pathspecs"
+    where = subprocess.run(["git", *here, "rev-parse", "--absolute-git-dir"], capture_output=True)
+    if not os.statvfs(where.stdout.removesuffix(b"\n")).f_flag & os.ST_RDONLY:
+        return {}
+    files = {}
+    for entry in _git(*here, "ls-tree", "-r", "-l", "-z", "HEAD", "--", top.name):
+        mode, kind, blob, size = entry.partition("\t")[0].split()
+        if kind == "blob" and size.isdigit():
+            files[top.parent / entry.partition("\t")[2]] = int(mode, 8), int(size), blob
+    return files
 
 
 def _submodules(top: Path) -> list[Path]:

@@ -165,8 +165,10 @@ def sweep_around(data_dir: Path, folder: Path, but: str = "") -> list[str]:
 
 def tell_of(set_aside: list[str]) -> str:
     return (
-        f"The sandbox has set aside {listed(set_aside)}, which could have run code outside it."
-        " Each name now ends in .from-sandbox. To keep one, stop the session and rename it back."
+        f"The sandbox has set aside {listed(set_aside)}. It renames settings and hooks that are"
+        " added or replaced while it runs, even by you, because they could run code outside it."
+        " If the change is yours, stop the sandboxed sessions in this folder. Then use a terminal"
+        " to take the ending off the name."
     )
 
 

@@ -92,7 +92,7 @@ async def test_what_no_mount_can_forbid_is_set_aside(sandbox, client):
     names = [*planted, "deep/.claude", "nested/.git/config", "nested/.git/hooks", "pointer/.git"]
     names += [".~plots.ipynb", ".ipynb_checkpoints"]
     assert aside == {f"{name}.from-sandbox" for name in names}
-    assert all(f"'{name}'" in " ".join(ended.warnings) for name in names)
+    assert all(f"'{name}.from-sandbox'" in " ".join(ended.warnings) for name in names)
 
     # The repository still works, and runs nothing.
     nested = sandbox.work / "nested"
@@ -131,6 +131,45 @@ async def test_what_was_replaced_outside_counts_as_new(sandbox, client):
     assert aside == {f"{name}.from-sandbox" for name in names}
     git(sandbox, "commit", "-am", "Two", folder=work / "inner")
     assert not (sandbox.root / "ran").exists()
+
+
+async def test_what_git_checks_out_stays_and_the_rest_is_kept_out_of_git(sandbox, client):
+    work = sandbox.work
+    put(work / ".gitignore", "opencode.json")
+    for name in ".mcp.json", "opencode.json", ".claude/agents/one.md", ".gemini/settings.json":
+        put(work / name, "old")
+    make_repository(sandbox)
+    git(sandbox, "update-index", "--assume-unchanged", ".gemini/settings.json")
+    session = await start_trying(client, [], then="cat")
+    await screen_shows(client, session.id, "All tried.")
+
+    for name in ".claude", ".gemini", ".codex":
+        shutil.rmtree(work / name)
+    git(sandbox, "checkout", ".claude")
+    (work / ".codex").mkdir()
+    put(work / ".gemini/settings.json", "new")
+    put(work / "deep/.mcp.json")
+    for name in ".mcp.json", "opencode.json":
+        put(work / "draft", "new").rename(work / name)
+    git(sandbox, "add", ".mcp.json", "deep")
+    git(sandbox, "commit", "-m", "Two")
+    await client.stop(session.id)
+
+    git(sandbox, "clean", "-fd")
+    aside = {path.name for path in work.rglob("*.from-sandbox")}
+    assert aside == {"opencode.json.from-sandbox", ".gemini.from-sandbox"}
+    assert (work / "opencode.json.from-sandbox").read_text() == "new"
+    changed = [file.path for file in (await client.changes(session.id)).files]
+    assert ".mcp.json" in changed and not any("from-sandbox" in name for name in changed)
+
+
+async def test_the_agents_own_commit_vouches_for_nothing(sandbox, client):
+    make_repository(sandbox)
+    commit = f"echo {{}} > .mcp.json && git add . && {GIT} commit -m Two"
+    commands = [commit, f"git init inner && cd inner && {commit} && chmod 555 .git"]
+    assert await succeeding(client, commands, id="mine", worktree=NewWorktree()) == commands
+    top = Path((await client.get("mine")).worktree.path)
+    assert [path.name for path in top.rglob(".mcp*")] == [".mcp.json.from-sandbox"] * 2
 
 
 async def test_a_new_file_cannot_pass_for_a_removed_one_by_taking_its_inode(sandbox, client):
@@ -176,7 +215,7 @@ async def test_nothing_of_ours_runs_what_is_not_set_aside_yet(sandbox, client, n
 
     other = await client.start(Start(agent="command", args=["sh", "-c", "sh .mcp.json; :"]))
     ended = await session_has(client, other.id, state="exited")
-    assert not ran.exists() and "'.mcp.json'" in ended.warnings[0]
+    assert not ran.exists() and "'.mcp.json.from-sandbox'" in ended.warnings[0]
 
     # It could put that file back just as Claude reads it.
     with pytest.raises(AgentsError, match=rf"{session.id} can write .*/\.mcp\.json"):
@@ -195,7 +234,7 @@ async def test_nothing_of_ours_runs_what_is_not_set_aside_yet(sandbox, client, n
     (sandbox.work / "src").mkdir()
     async with tools_of(sandbox, notebook, env={"PYTHONPATH": f"{sandbox.work}/src"}) as tools:
         said = await tools.run("import neighbour; neighbour.answer")
-    assert "set aside 'ipykernel_launcher.py'" in said and "42" in said
+    assert "set aside 'ipykernel_launcher.py.from-sandbox'" in said and "42" in said
     assert all((sandbox.work / name).exists() for name in planted) and not ran.exists()
 
 
