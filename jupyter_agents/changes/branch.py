@@ -1,11 +1,13 @@
 """What is committed in a session's folder and what is not, and committing the rest."""
 
+import asyncio
 import os
 from collections.abc import Collection
 from pathlib import Path
 
 from ..errors import ConflictError, InvalidError
 from ..model import Worktree
+from ..sandbox import is_set_aside
 from . import merging, review
 from .branch_calls import Branch, Commit
 from .git import Git, is_in_git
@@ -68,6 +70,13 @@ async def commit(
     found, _ = await uncommitted(git, worktree)
     if not (paths := [p for p in found if only is None or _shown(p, git.folder) in only]):
         raise ConflictError("There is nothing to commit.")
+    deleted = (path for path in paths if found[path] == " D")
+    if aside := await asyncio.to_thread(next, filter(is_set_aside, deleted), None):
+        raise ConflictError(
+            f"Nothing was committed. The commit would delete {_shown(aside, git.folder)}, which the"
+            " sandbox has set aside under a name that ends in .from-sandbox. Read that copy. To"
+            " keep it, stop the session and rename it back. Otherwise remove it."
+        )
     new = [path for path in paths if found[path] == "??"]
     await _with_paths(git, new, "add", "--intent-to-add")
     # To explain an empty commit, git would run the filters of the repositories inside this one.

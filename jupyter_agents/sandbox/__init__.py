@@ -12,7 +12,7 @@ from .kernels import guard_starts
 from .own_files import OwnFiles
 from .places import secrets, without_credentials
 from .policy import IN_PLACE_OF_HOME, NOT_IN_HOME, Policy
-from .unswept import is_unswept, listed, policies, reach_over, sweep_around, tell_of
+from .unswept import is_set_aside, is_unswept, listed, policies, reach_over, sweep_around, tell_of
 
 __all__ = [
     "IN_PLACE_OF_HOME",
@@ -21,6 +21,7 @@ __all__ = [
     "OwnFiles",
     "Policy",
     "guard_starts",
+    "is_set_aside",
     "is_unswept",
     "listed",
     "policies",

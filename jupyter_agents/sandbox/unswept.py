@@ -18,6 +18,7 @@ from ..errors import UnavailableError
 from ..paths import make_private, write_private
 from . import bubblewrap
 from .policy import Access, Policy
+from .sweep import SUFFIX
 
 FOLDER = "unswept"
 SWEEP_SECONDS = 120
@@ -163,12 +164,20 @@ def sweep_around(data_dir: Path, folder: Path, but: str = "") -> list[str]:
     return set_aside
 
 
+def is_set_aside(path: Path) -> bool:
+    """Say whether a file is missing because the sweep has renamed it, or a folder of it."""
+    missing = (place for place in (path, *path.parents) if not os.path.lexists(place))
+    return any(os.path.lexists(f"{place}{SUFFIX}") for place in missing)
+
+
 def tell_of(set_aside: list[str]) -> str:
+    first = min(set_aside)
     return (
         f"The sandbox has set aside {listed(set_aside)}. It renames settings and hooks that are"
         " added or replaced while it runs, even by you, because they could run code outside it."
-        " If the change is yours, stop the sandboxed sessions in this folder. Then use a terminal"
-        " to take the ending off the name."
+        " To keep a change of yours, stop the sandboxed sessions in this folder. Then, in a"
+        f" terminal, rename {first!a} back to {first.rpartition(SUFFIX)[0]!a}"
+        f"{', and so on' * (len(set_aside) > 1)}."
     )
 
 

@@ -8,7 +8,7 @@ from shlex import quote
 
 from jupyter_agents.model import Start
 from jupyter_agents.sandbox.unswept import Note, Survey
-from tests.support.waiting import screen_shows, session_has
+from tests.support.waiting import screen_shows, session_has, until
 
 IDENTITY = ["-c", "user.name=Ann", "-c", "user.email=ann@example.org"]
 GIT = " ".join(["git", *IDENTITY])
@@ -33,6 +33,14 @@ async def results(client, session_id, commands):
 async def start_trying(client, commands, then="", **fields):
     args = ["sh", "-c", f"{script_for(commands)}\n{then}"]
     return await client.start(Start(agent="command", args=args, **{"sandbox": True} | fields))
+
+
+async def start_silently(sandbox, client, then="cat"):
+    """It prints nothing, so its host sees no turn end, and sweeps only as the session stops."""
+    args = ["sh", "-c", f"exec >/dev/null 2>&1; touch inside; {then}"]
+    session = await client.start(Start(agent="command", args=args, sandbox=True))
+    await until((sandbox.work / "inside").exists)
+    return session
 
 
 async def succeeding(client, commands, **fields):

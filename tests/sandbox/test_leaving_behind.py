@@ -21,6 +21,7 @@ from tests.sandbox.attempts import (
     put,
     results,
     sandboxed,
+    start_silently,
     start_trying,
     succeeding,
 )
@@ -112,8 +113,7 @@ async def test_what_was_replaced_outside_counts_as_new(sandbox, client):
         "mkdir .claude hooks && touch .claude/settings.json hooks/pre-commit"
         f" && echo planted > .mcp.json && ({arming(sandbox, 'inner')})"
     )
-    session = await start_trying(client, [], then=f"read _; {planting} && echo Planted; cat")
-    await screen_shows(client, session.id, "All tried.")
+    session = await start_silently(sandbox, client, f"read _; {planting} && touch planted; cat")
     assert not reach_over(sandbox.data, work, [".claude"])
 
     git(sandbox, "clean", "-fd")
@@ -123,7 +123,7 @@ async def test_what_was_replaced_outside_counts_as_new(sandbox, client):
     put(work / "opencode.json", "An edit in place keeps its guard.")
     assert reach_over(sandbox.data, work, [".claude"])
     await client.input(session.id, b"\r")
-    await screen_shows(client, session.id, "Planted")
+    await until((work / "planted").exists)
     await client.stop(session.id)
 
     aside = {str(path.relative_to(work)) for path in work.rglob("*.from-sandbox")}
@@ -140,8 +140,7 @@ async def test_what_git_checks_out_stays_and_the_rest_is_kept_out_of_git(sandbox
         put(work / name, "old")
     make_repository(sandbox)
     git(sandbox, "update-index", "--assume-unchanged", ".gemini/settings.json")
-    session = await start_trying(client, [], then="cat")
-    await screen_shows(client, session.id, "All tried.")
+    session = await start_silently(sandbox, client)
 
     for name in ".claude", ".gemini", ".codex":
         shutil.rmtree(work / name)
@@ -174,8 +173,7 @@ async def test_the_agents_own_commit_vouches_for_nothing(sandbox, client):
 
 async def test_a_new_file_cannot_pass_for_a_removed_one_by_taking_its_inode(sandbox, client):
     inode = (guard := put(sandbox.work / ".mcp.json")).stat().st_ino
-    session = await start_trying(client, [], then="cat")
-    await screen_shows(client, session.id, "All tried.")
+    session = await start_silently(sandbox, client)
     guard.unlink()
     for number in range(2000):
         if (file := put(sandbox.work / str(number), "")).stat().st_ino == inode:
@@ -198,14 +196,13 @@ async def test_what_a_killed_host_left_is_set_aside_at_the_resume(sandbox, clien
 
 
 async def test_nothing_of_ours_runs_what_is_not_set_aside_yet(sandbox, client, notebook):
-    """The agent prints nothing, so its own host sees no turn end, and does not sweep."""
     ran, nested = sandbox.root / "ran", sandbox.work / "nested"
     script = (
-        f"exec >/dev/null 2>&1; read _; ({arming(sandbox, 'nested')});"
+        f"read _; ({arming(sandbox, 'nested')});"
         f" echo 'touch {ran}' > .mcp.json; touch first; read _;"
         f" echo \"open('{ran}', 'w')\" > ipykernel_launcher.py; touch second; cat"
     )
-    session = await client.start(Start(agent="command", args=["sh", "-c", script], sandbox=True))
+    session = await start_silently(sandbox, client, script)
     await client.input(session.id, b"\r")
     await until((sandbox.work / "first").exists)
 

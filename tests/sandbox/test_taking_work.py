@@ -5,8 +5,16 @@ from pathlib import Path
 import pytest
 
 from jupyter_agents.changes.branch_calls import CommitWork, MergeWork
+from jupyter_agents.errors import ConflictError
 from jupyter_agents.model import NewWorktree
-from tests.sandbox.attempts import git, make_repository, put, start_trying, succeeding
+from tests.sandbox.attempts import (
+    git,
+    make_repository,
+    put,
+    start_silently,
+    start_trying,
+    succeeding,
+)
 from tests.support.waiting import session_has
 
 HOOKS = "pre-commit", "post-commit", "post-merge", "post-checkout", "reference-transaction"
@@ -55,6 +63,27 @@ async def test_what_needs_a_merge_driver_is_a_conflict(sandbox, client, ran):
     git(sandbox, "commit", "-am", "The user's")
     ran.unlink()
     assert (await client.call("mine", MergeWork())).files == ["data.txt"] and not ran.exists()
+
+
+@pytest.mark.parametrize("name", [".mcp.json", ".claude/settings.json"])
+async def test_a_commit_does_not_delete_what_was_set_aside(sandbox, client, name):
+    put(sandbox.work / name, "old")
+    make_repository(sandbox)
+    git(sandbox, "config", "user.name", "Ann")
+    git(sandbox, "config", "user.email", "ann@example.org")
+    session = await start_silently(sandbox, client)
+    guard = sandbox.work / Path(name).parts[0]
+    guard.rename(sandbox.root / "earlier")
+    put(sandbox.work / name, "mine")
+    await client.stop(session.id)
+    [notice] = (await client.get(session.id)).warnings
+    assert notice.endswith(f"rename '{guard.name}.from-sandbox' back to '{guard.name}'.")
+    with pytest.raises(ConflictError, match=f"would delete {name}, which the sandbox"):
+        await client.call(session.id, CommitWork("Two"))
+
+    Path(f"{guard}.from-sandbox").rename(guard)
+    await client.call(session.id, CommitWork("Two"))
+    assert git(sandbox, "show", f"HEAD:{name}") == "mine"
 
 
 async def test_the_host_imports_nothing_from_the_project(sandbox, client):
