@@ -169,9 +169,14 @@ async def test_a_change_is_allowed_or_denied_at_its_cell(person):
     await person.page.keyboard.press("Enter")
     await person.type(" and")
     await expect(card).to_have_count(0)
-    # A choice of agent that is cancelled gives the cursor back too.
+    # A choice of agent that is cancelled gives the cursor back too, even in a page that stalls.
     await lab.run("jupyter-agents:choose-agent")
-    await lab.dialog.get_by_role("button", name="Cancel").click()
+    await expect(cancel := lab.dialog.get_by_role("button", name="Cancel")).to_be_visible()
+    await person.cells.last.evaluate(
+        "cell => cell.addEventListener('focusin', () => {"
+        " for (const end = Date.now() + 300; Date.now() < end; ); })"
+    )
+    await cancel.click()
     await person.type(" on")
     await person.sees("from model import fit", new, "report()  # typed on! and on")
 

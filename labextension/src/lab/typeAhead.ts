@@ -1,5 +1,7 @@
 /** Takes the keys that a person types between asking for a session and seeing it. */
 
+import { EditorView } from '@codemirror/view';
+
 import type { Store } from '../api';
 import { draftOf } from '../views/chat/draft';
 import { Command, type Context } from './context';
@@ -57,7 +59,10 @@ export class TypeAhead {
     // Chromium gives the focus back without the caret, and the field would then take no keys.
     const focused = document.activeElement as HTMLElement | null;
     focused?.blur();
-    focused?.focus({ preventScroll: true });
+    // The browser would put an editor's caret at its start, and a busy page leaves it there.
+    const editor = focused?.isContentEditable && EditorView.findFromDOM(focused);
+    if (editor) editor.focus();
+    else focused?.focus({ preventScroll: true });
   }
 
   whenClosed(listener: () => void): void {
