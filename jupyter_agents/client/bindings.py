@@ -9,8 +9,11 @@ from ..protocol import calls
 from .client import Client
 
 
-async def follow_kernels(client: Client, kernels: dict[str, str]) -> None:
-    """Keep the bindings true to `kernels`, which has a server's running ones by notebook."""
+async def follow_kernels(client: Client, kernels: dict[str, str], earlier: dict[str, str]) -> None:
+    """Keep the bindings true to `kernels`, which has a server's running ones by notebook.
+
+    `earlier` has those of the last look, for a notebook that was both bound and renamed since.
+    """
     notebooks = {kernel: notebook for notebook, kernel in kernels.items()}
     for stored in await client.bound():
         before = notebook, kernel = stored.session.notebook, stored.record.kernel
@@ -18,7 +21,7 @@ async def follow_kernels(client: Client, kernels: dict[str, str]) -> None:
             kernel = kernels[notebook]
         elif notebook is None or await in_thread(Path(notebook).exists):
             continue
-        elif kernel in notebooks:
+        elif (kernel := kernel or earlier.get(notebook)) in notebooks:
             notebook = notebooks[kernel]
         elif kernel is None or not await in_thread(Path(kernel).exists):
             notebook = kernel = None  # A new notebook that takes its name is not the same.

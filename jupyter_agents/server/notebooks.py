@@ -35,7 +35,8 @@ class Notebooks:
         }
         seen = files, {session.bound for session in self._client.index.sessions.values()}
         if seen != self._seen:
-            await follow_kernels(self._client, await in_thread(self._label, files))
+            earlier = self._known
+            await follow_kernels(self._client, await in_thread(self._label, files), earlier)
             self._seen = seen
 
     def remove_labels(self) -> None:

@@ -195,12 +195,13 @@ async def test_a_binding_is_on_disk_and_follows_its_notebook(toy, client, sandbo
     with pytest.raises(InvalidError, match="no notebook"):
         await client.start(Start(agent="toy", notebook="b.ipynb"))
     first, second = await toy(notebook="a.ipynb"), await toy()
+    await client.stop(first.id)
+    await follow_kernels(client, earlier := {str(notebook): "kernel"}, {})
+    # No look comes between this binding and the rename.
     await client.change(second.id, Change(notebook="a.ipynb"))
     assert record_of(sandbox, second)["session"]["notebook"] == first.notebook == str(notebook)
-    await client.stop(first.id)
-    await follow_kernels(client, {str(notebook): "kernel"})
     renamed = str(notebook.rename(sandbox.work / "b.ipynb"))
-    await follow_kernels(client, {renamed: "kernel"})
+    await follow_kernels(client, {renamed: "kernel"}, earlier)
     assert [s.id for s in await client.bound_to(renamed, None)] == [second.id, first.id]
     assert (await client.change(first.id, Change(notebook=""))).notebook is None
 
