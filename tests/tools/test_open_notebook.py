@@ -1,5 +1,7 @@
 """A real agent's tools in a notebook that is open in JupyterLab."""
 
+import re
+
 import pytest
 from playwright.async_api import expect
 
@@ -58,7 +60,11 @@ async def test_restart_and_run_all_from_an_agent_cell(lab, client, notebook):
     await says(client, "It reproduces")
     assert [row.state for row in await rows(client)] == ["done", "done"]
     await expect(cells.nth(2).locator(".jp-OutputArea-output")).to_have_text("42")
-    await expect(cells.nth(1)).to_contain_text("goes on in the chat")
+    assert "The cell that waited for you has ended" in str(await rows(client))
+    # The restart can overtake the cell's last words. The page then asks the server for the reply.
+    reply = cells.nth(1).locator(".jp-OutputArea")
+    await expect(reply).to_contain_text(re.compile("goes on in the chat|It reproduces"))
+    await expect(reply).not_to_contain_text("Working")
     await lab.notebook_is_ready(notebook.name)
     await expect(lab.page.get_by_text("[*]:")).to_have_count(0)
     await lab.photograph("restarted")
