@@ -15,7 +15,7 @@ MODULES := node_modules/.package-lock.json
 TEST_MODULES := $(patsubst %/package.json,%/$(MODULES),$(wildcard tests/*/package.json))
 REGISTRY_TESTS = $(shell grep -l mark.registry tests/*/test_*.py)
 
-.PHONY: run demo build lint format generate check test test-offline test-front-end test-registry test-latest test-browsers chromium programs kernels extensions bench soak pictures
+.PHONY: run demo build lint format generate check test test-offline test-waits test-front-end test-registry test-latest test-browsers chromium programs kernels extensions bench soak pictures
 
 run: build
 	"$(BIN)/jupyter" lab --allow-root $(ARGS)
@@ -46,15 +46,19 @@ generate: $(INSTALLED) labextension/$(MODULES)
 check: lint test-front-end
 	"$(BIN)/python" tests/offline.py pytest -n 2 -m fast
 
-# The registry's tests mostly wait for downloads, so they run beside the others.
+# The registry's tests mostly wait for downloads, so they run beside the others. Then those marked
+# `waits` take their place.
 test: build chromium programs kernels extensions $(TEST_MODULES)
 	$(MAKE) --jobs 2 lint test-front-end
-	$(MAKE) --jobs 2 test-offline test-registry
+	$(MAKE) --jobs 2 test-offline test-registry test-waits
 
 # Tests often wait, so it takes three at once to keep two cores busy. More only starve each other.
 test-offline:
 	"$(BIN)/python" tests/offline.py pytest -n 3 --dist loadfile --no-loadscope-reorder \
-		-m "not registry" $(ARGS)
+		-m "not registry and not waits" $(ARGS)
+
+test-waits:
+	"$(BIN)/python" tests/offline.py pytest -m "waits and not registry" $(ARGS)
 
 test-front-end: labextension/$(MODULES)
 	cd labextension && npm test

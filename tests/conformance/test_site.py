@@ -21,6 +21,8 @@ from tests.support.agents import SETTINGS, settings_of
 from tests.support.scripted_anthropic import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.waits
+
 SITE, OWN = "Do not train on the login node.", "Spell colour with a u."
 
 

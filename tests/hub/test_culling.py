@@ -2,8 +2,12 @@
 
 import asyncio
 
+import pytest
+
 from tests.support.claude import install_claude
 from tests.support.waiting import until
+
+pytestmark = pytest.mark.waits
 
 CULL_SECONDS = 12
 

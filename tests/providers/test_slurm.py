@@ -15,6 +15,8 @@ from tests.durability.sessions import everything_stored
 from tests.support.far_ends import program
 from tests.support.waiting import screen_shows, session_has, until
 
+pytestmark = pytest.mark.waits
+
 
 def shell(**options):
     return Start(agent="shell", provider="far", provider_options=options)

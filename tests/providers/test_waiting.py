@@ -14,6 +14,8 @@ from tests.providers.test_slurm import hold_sbatch, shell
 from tests.support.far_ends import program
 from tests.support.waiting import screen_shows, session_has, until
 
+pytestmark = pytest.mark.waits
+
 
 def submit(slurm, sandbox, script, *options):
     output = f"--output={sandbox.work}/log %A_%a"

@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+
 from jupyter_agents.client import Client
 from jupyter_agents.model import Start
 from jupyter_agents.server.activity import Waits
@@ -10,6 +12,8 @@ from tests.support.lab import write_notebook
 from tests.support.server import fetch
 from tests.support.waiting import session_has, until
 from tests.tools.calling import ALLOWED, call
+
+pytestmark = pytest.mark.waits
 
 # Jupyter asks itself only once a minute whether to stop. This has it ask often, once told to.
 CONFIG = """

@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.waits
+
 
 class Phone:
     """Takes notifications in the order of their coming, so a surplus one fails the next `gets`."""
