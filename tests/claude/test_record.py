@@ -126,7 +126,7 @@ async def test_a_message_stopped_before_any_output_is_marked(start, claude, clie
 async def test_cost_and_context_are_answered_in_the_chat(start, mode):
     chat = await start(mode=mode)
     await chat.turn("say: one")
-    usage = (await until(chat.has, lambda session: session.usage.context_window)).usage
+    usage = (await until(chat.has, lambda it: it.usage.context_window and it.usage.cost_usd)).usage
     for command, sign in ("/cost", f"${usage.cost_usd:.4f}"), ("/context", "Free space: "):
         await chat.send(command)
         items = await until(chat.items, lambda items, sign=sign: sign in items[-1].text)

@@ -90,10 +90,8 @@ async def test_a_background_task_is_listed_and_stopped(phone):
 
 async def test_usage_is_what_the_agent_reported(phone):
     session = await open_chat(phone, prompt="say: Hello")
-    now = await until(
-        lambda: phone.api("GET", f"sessions/{session}"), lambda it: "context_window" in it["usage"]
-    )
     await phone.shows("% of context")
+    now = await phone.api("GET", f"sessions/{session}")
     await phone.tap("Find, usage and export")
     await phone.shows(f"{now['tokens']:,} of {now['usage']['context_window']:,} tokens")
     await expect(phone.page.get_by_label("Model")).to_have_value("opus")
