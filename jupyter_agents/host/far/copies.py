@@ -83,22 +83,26 @@ class ChatCopy:
         # The far end's seq that we have reached. Items get seqs of our own here.
         self._seq: int | None = None
 
-    async def follow(self, link: Link, on_message: Callable[[Message], Awaitable[None]]) -> None:
+    async def listen(self, link: Link) -> Stream:
         await self.catch_up(link)
-        with closing(await link.stream(self._id, calls.Follow(self._seq or 0))) as stream:
-            async for event in events.read_events(stream):
-                match event:
-                    case events.MessageEvent(message=message):
-                        await on_message(message)
-                    case events.ItemEvent(item=item):
-                        self._chat.put(item)
-                        self._seq = max(self._seq or 0, item.seq)
-                    case events.Delta() if earlier := self._chat.conversation.recent(event.id):
-                        self._chat.put(replace(earlier, text=earlier.text + event.text))
-                        self._seq = event.seq
-                    case _:
-                        self._seq = None
-                        return
+        return await link.stream(self._id, calls.Follow(self._seq or 0))
+
+    async def follow(
+        self, stream: Stream, on_message: Callable[[Message], Awaitable[None]]
+    ) -> None:
+        async for event in events.read_events(stream):
+            match event:
+                case events.MessageEvent(message=message):
+                    await on_message(message)
+                case events.ItemEvent(item=item):
+                    self._chat.put(item)
+                    self._seq = max(self._seq or 0, item.seq)
+                case events.Delta() if earlier := self._chat.conversation.recent(event.id):
+                    self._chat.put(replace(earlier, text=earlier.text + event.text))
+                    self._seq = event.seq
+                case _:
+                    self._seq = None
+                    return
 
     async def catch_up(self, link: Link) -> None:
         async def page(limit: int, **span: int) -> Page:

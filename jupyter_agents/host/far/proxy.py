@@ -250,8 +250,7 @@ class Proxy:
                     await first_of(
                         self._session.follow(link),
                         self._terminal.follow(link),
-                        self._chat.follow(link, self._forwarder.take),
-                        self._forwarder.run(link),
+                        self._follow_chat(link),
                         self._lend_tools(link),
                         self._job.watch_time(),
                     )
@@ -260,6 +259,13 @@ class Proxy:
         # The answer to a stop comes after the session's end, and needs the link.
         await self._state.until(lambda: not self._calls)
         return session
+
+    async def _follow_chat(self, link: Link) -> None:
+        """Messages go only once we listen, since the far host tells of a delivery only once."""
+        with closing(await self._chat.listen(link)) as stream:
+            await first_of(
+                self._chat.follow(stream, self._forwarder.take), self._forwarder.run(link)
+            )
 
     async def _lend_tools(self, link: Link) -> None:
         with closing(await link.stream(self._id, calls.LendTools())) as stream:
