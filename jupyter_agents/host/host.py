@@ -195,9 +195,12 @@ class Host:
             await asyncio.sleep(TICK_SECONDS)
             reap_orphans()
             if not (self._socket.exists() and self._sentinel.exists()):
-                self._server.close()
                 try:
-                    await self._listen()
+                    # Closing a socket that still works would drop the calls that wait at it.
+                    if not self._socket.exists():
+                        self._server.close()
+                        await self._listen()
+                    self._sentinel.touch(0o600)
                     await self._backend.remake_runtime_files()
                 except (OSError, AgentsError):
                     log.exception("The socket could not be made again")

@@ -3,6 +3,7 @@
 import os
 import signal
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -158,11 +159,18 @@ async def test_what_a_host_lacks_is_refused_with_409(toy, client, provider, fram
 
 
 async def test_a_cleaner_that_spares_sockets_is_noticed(toy, sandbox):
+    def sockets():
+        found = filter(Path.is_socket, sandbox.runtime.rglob("*"))
+        return {path: path.stat().st_mtime_ns for path in found}
+
     await toy()
+    before = sockets()
     for path in sandbox.runtime.glob("*/*"):
         if path.is_file():
             path.unlink()
     await until(lambda: list(sandbox.runtime.glob("*/agent/remade")))
+    # Making one again would drop the calls that wait at it.
+    assert before and sockets() == before
 
 
 async def test_stop_says_what_it_would_cut_short(toy, client):

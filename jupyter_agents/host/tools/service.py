@@ -117,10 +117,12 @@ class Tools:
         return "waiting" if self._asking else "working" if self.running else "idle"
 
     async def listen(self) -> None:
-        """Make the socket, or make it again."""
-        if self._server:
-            self._server.close()
+        """Make the socket, if it is missing."""
         make_agents_folder(self._runtime_dir)
+        if self._server:
+            if self._socket.exists():
+                return
+            self._server.close()
         self._server = await asyncio.start_unix_server(
             self._serve_relay, self._socket, limit=mcp.MAX_LINE_BYTES
         )
