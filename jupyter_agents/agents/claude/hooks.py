@@ -4,8 +4,9 @@ A plugin's hooks run beside the user's own, whereas `--settings` would replace t
 takes events and nothing else, so whatever reaches it can report and ask, but never answer. It
 speaks HTTP, which is all that a plugin's module can.
 
-Claude Code reads the plugin's files once. After that a hook needs only the socket, the folder
+Claude Code reads the plugin's hooks once. After that a hook needs only the socket, the folder
 that holds it, and some Python, so it outlasts a cleaner of temporary files and a moved environment.
+The module is unloaded when its files go, and may not come back with them.
 """
 
 import asyncio

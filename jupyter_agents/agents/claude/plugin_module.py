@@ -27,6 +27,8 @@ class PluginModule:
         self._connected = asyncio.Event()
         self._due: float | None = None
         self._orders: asyncio.Queue[Json] = asyncio.Queue()
+        self._untaken: set[str] = set()
+        self._polls = 0
         self._results: dict[str, asyncio.Future[Json]] = {}
 
     @property
@@ -47,8 +49,13 @@ class PluginModule:
 
     async def next_order(self) -> Json:
         self._connected.set()
-        while (order := await self._orders.get())["id"] not in self._results:
-            pass  # Whoever gave this order has stopped waiting for it.
+        self._polls += 1
+        try:
+            while (order := await self._orders.get())["id"] not in self._untaken:
+                pass  # Whoever gave this order has stopped waiting for it.
+        finally:
+            self._polls -= 1
+        self._untaken.remove(order["id"])
         return order
 
     def take_result(self, event: Json) -> None:
@@ -56,18 +63,23 @@ class PluginModule:
             result.set_result(event)
 
     async def ask(self, action: str, **args: object) -> Any:
+        """A ConflictError means that the order has had no effect."""
         if not self.is_connected:
             raise UnavailableError("Claude Code has not loaded our plugin's module.")
         name = uuid.uuid4().hex
         self._results[name] = result = asyncio.get_running_loop().create_future()
+        self._untaken.add(name)
         self._orders.put_nowait({"id": name, "action": action, "args": args})
         try:
             async with asyncio.timeout(ORDER_SECONDS):
                 outcome = await result
         except TimeoutError:
-            self._connected.clear()
-            raise UnavailableError("Claude Code did not answer.") from None
+            if not self._polls:
+                self._connected.clear()
+            kind = ConflictError if name in self._untaken else UnavailableError
+            raise kind("Claude Code did not answer.") from None
         finally:
+            self._untaken.discard(name)
             del self._results[name]
         if "error" in outcome:
             raise ConflictError(f"Claude Code refused: {outcome['error']}")
