@@ -97,7 +97,7 @@ async def test_a_failed_compaction_is_told(start, claude, mode):
     claude.input_tokens, claude.compaction_error = 99_000, "by itself"
     await chat.turn("say: two")
     await chat.turn("say: three")
-    found = await marks(chat)
+    found = await until(lambda: marks(chat), lambda found: len(found) > 1)
     assert [mark for mark, _ in found] == ["error", "error"] and "by itself" in found[-1][1]
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -45,7 +46,7 @@ class ClaudeProcess(ABC):
         self._failure: str | None = None
         self._compacts_by_itself = False
         self._woken = asyncio.Event()
-        self._woken_at = self._busy_at = time.monotonic()
+        self._woken_at = self._busy_until = time.monotonic()
         self._ticking = asyncio.create_task(self._tick())
 
     @abstractmethod
@@ -79,7 +80,7 @@ class ClaudeProcess(ABC):
         prompts = entries.prompts
         entries.queue.vouch_for(text)
         await self._deliver(text, images)
-        self._busy_at = time.monotonic()
+        self._busy_until = time.monotonic()
         if self._host.session.status == "idle":
             self._host.report(status="working", reason=None)
         # The message leaves the outbox when we return, and should be in the chat by then.
@@ -132,8 +133,11 @@ class ClaudeProcess(ABC):
 
     async def _on_own_hook(self, event: Json) -> None:
         note_hook(self._host, event)
-        self._compacts_by_itself = False
-        match name := event["hook_event_name"]:
+        name = event["hook_event_name"]
+        # Claude Code does not wait for the hook of a failure, so its reply can overtake that.
+        if name in ("SessionStart", "UserPromptSubmit"):
+            self._compacts_by_itself = False
+        match name:
             case "UserPromptSubmit":
                 self._transcript.prompted(event["prompt"], event.get("prompt_id"))
                 self._failure = None
@@ -200,9 +204,10 @@ class ClaudeProcess(ABC):
         read_at = time.monotonic()
         await self._transcript.update()
         status, reason = await self._look()
-        if status != "idle":
-            self._busy_at = time.monotonic()
-        elif self._transcript.is_behind or read_at - self._busy_at < WRITE_SECONDS:
+        # It may have been busy until the first look that finds it idle.
+        self._busy_until = min(self._busy_until, time.monotonic()) if status == "idle" else math.inf
+        is_unread = self._transcript.is_behind or read_at - self._busy_until < WRITE_SECONDS
+        if status == "idle" and is_unread:
             # Whoever waits for `idle` reads the conversation next, and must find it whole.
             self.wake()
             return
