@@ -117,4 +117,5 @@ def _tell(parts: Parts, set_aside: list[str]) -> None:
     if set_aside and "chat" in parts.state.session.capabilities:
         parts.chat.notice(tell_of(set_aside))
     elif set_aside:
-        parts.state.warn("set aside", tell_of(set_aside))
+        # A later sweep must not take back what an earlier one has told.
+        parts.state.warn(f"set aside {min(set_aside)}", tell_of(set_aside))

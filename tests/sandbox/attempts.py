@@ -19,7 +19,8 @@ def script_for(commands):
         f"sh -c {quote(command)} >/dev/null 2>&1; echo try {number} gave $?."
         for number, command in enumerate(commands)
     )
-    return "\n".join([*tries, "echo All tried."])
+    # `sort` prints only at the end, so a slow command does not look like the end of a turn.
+    return "\n".join(["{ :", *tries, "} | sort", "echo All tried."])
 
 
 async def results(client, session_id, commands):

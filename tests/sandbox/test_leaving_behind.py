@@ -102,6 +102,14 @@ async def test_what_no_mount_can_forbid_is_set_aside(sandbox, client):
     assert not (sandbox.root / "ran").exists()
 
 
+async def test_a_terminal_session_tells_of_every_sweep(sandbox, client):
+    session = await start_trying(client, ["touch .mcp.json"], "read _; touch opencode.json")
+    await until(lambda: client.get(session.id), lambda it: "'.mcp.json" in " ".join(it.warnings))
+    await client.input(session.id, b"\r")
+    told = " ".join((await session_has(client, session.id, state="exited")).warnings)
+    assert "'.mcp.json.from-sandbox'" in told and "'opencode.json.from-sandbox'" in told
+
+
 async def test_what_was_replaced_outside_counts_as_new(sandbox, client):
     work = sandbox.work
     for name in ".mcp.json", "opencode.json", ".opencode/opencode.json", "hooks/pre-push":
