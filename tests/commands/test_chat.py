@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import jupyter_agents as agents
+from jupyter_agents.client import Client
 from tests.support.lab import write_notebook
 from tests.support.waiting import PATIENCE, session_has, until
 
@@ -127,8 +128,13 @@ def test_rm_can_remove_the_agents_transcript(sandbox, a, cli):
     assert not [*sandbox.home.glob(".claude/projects/*/*.jsonl")]
 
 
-def test_search_finds_a_word_and_says_when_there_are_more(a, cli):
+async def test_search_finds_a_word_and_says_when_there_are_more(a, cli):
     cli("send", "a", "-w", "say: The Zebra is striped")
+    # A search reads what is saved, and the prompt is the title until Claude Code gives one.
+    await until(
+        lambda: {hit.item and hit.item.kind for hit in agents.search("striped zebra")},
+        lambda kinds: kinds == {"user", "assistant"},
+    )
     found = cli("search", "zebra", "-n", "1")
     assert re.search("^a .* assistant .*Zebra is striped", found.out, re.M) and "more" in found.err
     assert {hit.session for hit in agents.search("striped zebra")} == {"a"}
@@ -191,6 +197,28 @@ async def test_following_the_log(claude, sandbox, client, cli):
     said = (past + await log.stdout.read()).decode()
     assert said.count("assistant:") == 2 and "assistant:\n  a reply that grows " in said
     assert "\x1b" not in said and await log.wait() == 0
+
+
+def test_a_turn_that_begins_while_the_log_looks_is_printed_once(claude, a, cli, monkeypatch):
+    async def begin(client):
+        await client.send("a", r"say: half\n ;; hold: gate ;; say: whole")
+        await until(lambda: client.conversation("a"), lambda page: len(page.items) == 2)
+
+    async def finish(client):
+        claude.release("gate")
+        await session_has(client, "a", status="idle")
+        await client.stop("a")
+
+    async def late_requests(client, session_id):
+        """A look asks for these between the status and the items."""
+        if steps:
+            await steps.pop(0)(client)
+        return []
+
+    steps = [begin, finish]
+    monkeypatch.setattr(Client, "requests", late_requests)
+    said = cli("log", "a", "-f").out
+    assert said.count("assistant:") == 1 and "whole" in said
 
 
 async def test_following_a_session_whose_host_died_fails(claude, client, cli):

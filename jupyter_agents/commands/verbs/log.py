@@ -36,12 +36,19 @@ def execute(args: Namespace, face: Face) -> None:
     printer.add(_past(face, session, args.last or math.inf))
     for events in turn.changes(forever=True) if turn else []:
         printer.add([event for event in events if isinstance(event, Item)])
-        printer.print(all_of_it=turn is None or turn.session.status != "working")
+        printer.print(all_of_it=turn is None or _rests(turn, face))
         for request in (event for event in events if isinstance(event, Request)):
             face.note(offer(face.program, session, request))
     printer.print(all_of_it=True)
     if turn and turn.session.state == "interrupted":
         raise ConflictError(f"The session is interrupted. {turn.session.reason or ''}".rstrip())
+
+
+def _rests(turn: LiveTurn, face: Face) -> bool:
+    """A look reads the status before the items, so a turn may have begun in between."""
+    if turn.session.status == "working":
+        return False
+    return turn.ended or block(face.client.get(turn.session.id)).status != "working"
 
 
 def _past(face: Face, session: Session, count: float) -> list[Item]:
