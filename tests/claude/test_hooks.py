@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -53,7 +52,7 @@ async def test_hooks_outlast_a_cleaner_of_temporary_files(start, claude, sandbox
         if path.is_file() or (path.is_dir() and not any(path.iterdir())):
             path.unlink() if path.is_file() else path.rmdir()
     await chat.decide("run: touch a", "allow")
-    shutil.rmtree(plugin.parents[1])
+    plugin.parents[1].rename(sandbox.root / "cleaned")
     await until((plugin / "io").exists)
     await chat.decide("run: touch b", "allow")
     assert sorted(path.name for path in sandbox.work.iterdir()) == ["a", "b"]

@@ -129,6 +129,7 @@ async def test_a_crash_keeps_the_context(start, claude, client, sandbox, mode):
     await chat.send(r"say: cut\n ;; hold: never")
     await chat.reads("assistant: cut\n")
     await chat.send("say: unread")
+    await chat.reads("user: say: unread")
     before, session = await chat.items(), await chat.has()
 
     def is_saved():

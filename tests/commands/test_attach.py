@@ -37,12 +37,13 @@ raise SystemExit(7)
 class UsersTerminal:
     """It answers every query that reaches it, as a real one would."""
 
-    def __init__(self, sandbox, *words):
+    def __init__(self, sandbox, *words, ahead=b""):
         self.screen = new_screen(90, 20)
         self.screen.feed(b"$ the user's earlier work\r\n")
         self._master, self._slave = os.openpty()
         self.resize(90, 20)
         self._settings = termios.tcgetattr(self._slave)
+        self.type(ahead)
         self.process = subprocess.Popen(
             ["jupyter", "agents", *words],
             **dict.fromkeys(["stdin", "stdout", "stderr"], self._slave),
@@ -96,8 +97,7 @@ async def program(client):
 
 async def test_a_whole_visit(sandbox, client, program):
     typed = sandbox.work / "typed"
-    terminal = UsersTerminal(sandbox, "attach", program.id[:4])
-    terminal.type(b"typed ahead\n")
+    terminal = UsersTerminal(sandbox, "attach", program.id[:4], ahead=b"typed ahead\n")
     await terminal.shows("size 90x20")
     assert all(map(terminal.screen.mode, MODES))
     terminal.resize(70, 15)

@@ -14,9 +14,10 @@ import pytest
 
 from jupyter_agents.model import Answer, Start
 from tests.support.agents import settings_of
-from tests.support.waiting import screen_shows, session_has, until
+from tests.support.waiting import PATIENCE, screen_shows, session_has, until
 
 PASTE_SECONDS = 0.6
+ENTER_AGAIN_SECONDS = 10
 OFFICE = [sys.executable, str(Path(__file__).with_name("mcp_stamp.py"))]
 
 
@@ -126,7 +127,17 @@ class Person:
         await self.on_screen(self.kind.prompt)
         await self.press(b"\x1b[200~%s\x1b[201~" % text.encode())
         await self.on_screen(text)
+        asked = len(self.model.requests)
         await self.submits()
+        # On a busy machine the Enter may join the paste. No dialog opens before the model is asked.
+        async with asyncio.timeout(PATIENCE):
+            while not text.startswith("/") and not await self._asks_the_model(asked):
+                await self.submits()
+
+    async def _asks_the_model(self, asked):
+        with suppress(TimeoutError):
+            async with asyncio.timeout(ENTER_AGAIN_SECONDS):
+                return await until(lambda: len(self.model.requests) > asked)
 
     async def submits(self):
         """Agents take an Enter that closely follows a paste for part of it."""

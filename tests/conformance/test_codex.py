@@ -107,6 +107,7 @@ async def test_tools_of_mcp_servers_and_questions(person):
     assert [option.label for option in request.questions[0].options][:2] == ["Red", "Blue"]
     await person.answer(request, "allow", answers={"Which?": ["Blue"]})
     await person.reads("Blue")
+    await person.turn_ends()
 
     await person.send('tool: update_plan {"plan": [{"step": "Plot", "status": "in_progress"}]}')
     await person.turn_ends()
@@ -157,8 +158,14 @@ async def test_a_question_that_the_model_sleeps_on_opens_a_request(person):
     await until(lambda: person.texts("assistant"), lambda texts: texts[-1] == "blue")
     await person.sees(status="idle")
 
-    await person.is_asked(f"tool: request_user_input_async {asked}")
+    sent = len(person.model.requests)
+    await person.is_asked(f"tool: request_user_input_async {asked} ;; then: {sleep}")
+    await until(lambda: len(person.model.requests) == sent + 2)
     await person.chats("a message answers it too")
+
+    await person.is_asked(f"tool: request_user_input_async {asked} ;; then: say: Meanwhile")
+    await person.reads("Meanwhile")
+    await person.chats("also after the turn")
 
 
 async def test_a_call_from_javascript_has_its_card(person):

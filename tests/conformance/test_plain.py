@@ -11,12 +11,15 @@ async def test_the_status_comes_from_output_title_and_bell(client, sandbox):
     # The title comes in two pieces, and the BEL that ends it is no bell.
     script = r"""
         after() { until test -e "$1"; do sleep 0.05; done; }
+        until test -e seen; do printf '.\r'; sleep 0.1; done
         printf 'begun\033]0;Fitt'; after title; printf 'ing\a'
         after bell; printf '\aGo on? '; read answer; echo "$answer it is"; read answer
     """
     session = await client.start(Start(agent="command", args=["sh", "-c", script]))
     assert session.capabilities == ["terminal"]
     await session_has(client, session.id, status="working")
+    (sandbox.work / "seen").touch()
+    await screen_shows(client, session.id, "begun")
     (sandbox.work / "title").touch()
     await session_has(client, session.id, title="Fitting", status="idle")
     (sandbox.work / "bell").touch()

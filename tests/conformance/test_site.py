@@ -68,7 +68,10 @@ async def test_so_does_its_terminal_which_sleeps_and_is_woken_by_typing(person):
     # OpenCode's box is first drawn in a wider mode than this.
     mode = "plan" if person.kind is OPENCODE else None
     await person.start(args=give_own_instructions(person), permission_mode=mode)
-    await person.types("say: one")
+    await person.types("say: one ;; hold: joined")
+    # We can listen to a new thread of Codex only once its turn has begun.
+    await person.reads("say: one", "user")
+    person.model.release("joined")
     await person.reads("one")
     assert was_told(person, SITE, OWN) == [True, True]
     before = await until(person.sees, lambda session: session.asleep and session.spending)
@@ -83,7 +86,7 @@ async def test_so_does_its_terminal_which_sleeps_and_is_woken_by_typing(person):
     assert (after.conversation_id, after.mode) == (before.conversation_id, "local")
     assert after.permission_mode == (mode or before.permission_mode)
     assert spent(after) == (2, 2 * INPUT_TOKENS, 2 * OUTPUT_TOKENS)
-    assert await person.texts("user") == ["say: one", "say: two"]
+    assert await person.texts("user") == ["say: one ;; hold: joined", "say: two"]
 
 
 @each([CLAUDE, CODEX])

@@ -48,9 +48,9 @@ class Walk:
 
     async def catch_up(self):
         async def at_rest():
-            session = await self.client.get(self.id)
             queued = [m for m in await self.client.messages(self.id) if m.state == "queued"]
-            busy = queued or session.status in ("starting", "working")
+            session = await self.client.get(self.id)
+            busy = queued or session.status in ("starting", "working", "waiting")
             return session.state != "running" or await self.client.requests(self.id) or not busy
 
         await until(at_rest)

@@ -45,7 +45,8 @@ async def test_looking_at_it_does_not_wake_it_and_a_stop_ends_it(sleeper, client
     assert (await client.screen(session.id, scrollback=True)).text.count("ready") == 1
 
 
-async def test_keys_wake_a_far_session_and_all_arrive(sleeper, client):
+async def test_keys_wake_a_far_session_and_all_arrive(toy, sleeper, client):
+    toy.configure(sleep_after_minutes=0.05)  # It must not sleep again between two keys.
     session = await sleeper(provider="far")
     await screen_shows(client, session.id, "Asleep")
     for keys in b" ", b"two", b" ", b"words":

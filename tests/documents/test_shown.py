@@ -285,7 +285,8 @@ async def test_a_notebook_whose_cells_have_no_ids(person):
 
     notebook = Notebook(person.server.sandbox, a="a", b="b")
     notebook.rewrite(make_old)
-    await person.open(notebook)
+    # A kernel's metadata would start an autosave, which could catch the word half typed.
+    await person.open(notebook, kernel=False)
     first, _ = [cell["id"] for cell in (await notebook.read()).cells]
     await person.type(" mine", first)
     notebook.rewrite(lambda content: make_old(content, "x = y + 2"))

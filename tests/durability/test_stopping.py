@@ -24,7 +24,7 @@ TREE = """
 
 async def sleepers(sandbox, count):
     def find():
-        return {p for p in sandbox.processes() if p.name() == "sleep"}
+        return {p for p in sandbox.processes() if (p.info["cmdline"] or [""])[0] == "sleep"}
 
     return await until(find, lambda found: len(found) == count)
 

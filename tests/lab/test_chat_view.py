@@ -83,7 +83,15 @@ async def test_keys_complete_a_variable_of_the_bound_notebook_and_open_find(lab)
     await lab.open_chat(session)
 
     field = lab.panel(session).get_by_label("Message", exact=True)
-    await field.fill("Plot @loss_c")
+
+    async def offered():
+        """The server gives the kernel one second, and the page asks once for each text."""
+        await field.fill("")
+        async with page.expect_response(re.compile("/mentions.*loss_c")) as answer:
+            await field.fill("Plot @loss_c")
+        return await (await answer.value).text()
+
+    await until(offered, lambda names: "loss_curve" in names)
     await expect(page.get_by_role("option", name="loss_curve variable")).to_be_visible()
     await lab.photograph("variables")
     await field.press("Enter")

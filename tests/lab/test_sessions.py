@@ -93,7 +93,7 @@ async def test_what_is_typed_during_a_start_outlasts_its_failure_and_follows_a_f
     await keyboard.press("Enter")
     await until(lambda: only_session(lab), lambda found: found["last_line"] == "Begun")
     await until(lambda: only_session(lab), lambda found: found["status"] == "idle")
-    await lab.panel(first).locator(".ja-message", has_text="Begun").last.hover()
+    await lab.panel(first).locator("[data-kind=assistant] .ja-message", has_text="Begun").hover()
     await lab.panel(first).get_by_role("button", name="Fork from here").click()
     async with lab.holding(f"sessions/{first}/fork") as asked:
         await lab.page.get_by_role("button", name="Fork", exact=True).click()
@@ -134,7 +134,8 @@ async def test_stop_asks_about_a_running_child_and_resume_keeps_the_screen(lab):
     await lab.dialog.get_by_role("button", name="Stop").click()
     await pane.is_in("ended")
     await pane.shows("secret-42")
-    await panel.get_by_role("button", name="Resume").click()
+    await (resume := panel.get_by_role("button", name="Resume")).click()
+    await expect(resume).to_have_count(0)
     await pane.is_in("live")
     await pane.focus()
     await page.keyboard.type("echo again-$((7 * 7))\n")

@@ -109,6 +109,8 @@ async def test_a_typed_model_and_an_effort_reach_the_agent(phone, model):
     await page.get_by_label("The model’s name").fill("claude-sonnet-4-6")
     await phone.review("model")
     await phone.tap("Use it")
+    # The bar is disabled until the change has been made.
+    await expect(page.get_by_label("Model", exact=True)).to_be_enabled()
     await phone.send("say: Changed")
     await expect(phone.items("assistant")).to_have_text("Changed")
     assert "claude-sonnet-4-6" in [request["model"] for request in model.requests]

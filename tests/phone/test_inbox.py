@@ -60,6 +60,8 @@ async def test_a_second_tap_does_not_allow_the_next_card(phone):
     await phone.open()
     await phone.tap("2 sessions need you")
     await expect(phone.button("Allow")).to_have_count(2)
+    # The list takes no tap just after its height has changed, and the formulas come last.
+    await expect(page.locator(".ja-inbox-lines math")).to_have_count(2)
     await expect(phone.button("Allow").last).to_be_enabled()
     await page.evaluate(TAP_AGAIN)
     await phone.button("Allow").first.tap()

@@ -301,6 +301,8 @@ async def test_ten_thousand_items_keep_the_readers_place(phone):
     strayed, most_rows = await page.evaluate(SCROLL, [-900, 9700])
     assert strayed < 2
     assert most_rows <= 120
+    # The scrolling may have outrun the next page of items.
+    await expect(page.locator('[data-index="9699"]')).to_be_attached()
     place = await page.evaluate(TOP_ROW)
 
     # Through new items, a dead network and a look at the terminal.

@@ -5,6 +5,7 @@ import pytest
 
 from jupyter_agents.errors import ConflictError, InvalidError, UnavailableError
 from jupyter_agents.model import Answer, Change, Start
+from jupyter_agents.terminal.processes import start_time
 from tests.support.waiting import screen_shows, session_has, until
 
 
@@ -36,7 +37,7 @@ async def test_a_terminal_at_the_far_end(end, client):
     start.cwd, start.env = str(folder), {"GIVEN": '"$(d)"'}
     session = await client.start(start)
     await screen_shows(client, session.id, f"[a 'b' $c] [\"$(d)\"] [] [{folder.name}]")
-    session = await session_has(client, session.id, state="running", provider="far")
+    session = await session_has(client, session.id, state="running", status="idle", provider="far")
 
     viewer = await client.terminal(session.id)
     await viewer.send({"type": "resize", "cols": 77, "rows": 21})
@@ -47,7 +48,7 @@ async def test_a_terminal_at_the_far_end(end, client):
     # All that runs on the near side dies, as when its pod is replaced.
     proxy = end.proxy(session)
     proxy.kill()
-    await until(lambda: not proxy.is_running() or proxy.status() == psutil.STATUS_ZOMBIE)
+    await until(lambda: start_time(proxy.pid) is None)
     await session_has(client, session.id, state="running", pid=session.pid)
     await client.input(session.id, b"echo $((6 * 7))-after; exit 3\r")
     await session_has(client, session.id, state="exited", exit_code=3)

@@ -42,6 +42,7 @@ async def test_a_job_waits_runs_is_ended_and_resumes_in_another(slurm_end, slurm
     running = await until(lambda: client.get(session.id), lambda s: s.warnings)
     assert "min left" in running.warnings[0]
     assert running.job_ends > running.created
+    await session_has(client, session.id, status="idle")
     await client.input(session.id, b"echo in job $SLURM_JOB_ID.\r")
     await screen_shows(client, session.id, f"in job {waiting.job}.")
 

@@ -95,6 +95,10 @@ async def test_a_session_goes_on_in_a_new_job_and_is_told_why(slurm_end, slurm, 
     slurm.run("scontrol", "update", f"job={first.job}", "EndTime=now+1")
     await until(lambda: "its time was up" in str(slurm_end.model.heard()))
     assert "say: before" in str(slurm_end.model.heard())
+    await until(
+        lambda: client.conversation(first.id),
+        lambda page: any(item.mark == "event" for item in page.items),
+    )
     second = await session_has(client, first.id, state="running", status="idle")
     items = (await client.conversation(first.id)).items
     assert [item.text for item in items if item.kind == "user"] == ["say: before"]
@@ -117,7 +121,9 @@ async def test_a_requeued_job_resumes_its_session_with_what_modules_set(
     first = await session_has(client, session.id, state="running", status="idle")
     assert "TimeLimit=00:07:00" in slurm.run("scontrol", "show", "job", session.job)
     slurm.run("scontrol", "requeue", session.job)
-    await session_has(client, session.id, state="pending")
+    # It is pending during the clean-up too, when its start cannot be set yet.
+    queued = await until(lambda: client.get(session.id), lambda s: "in the queue" in str(s.reason))
+    assert queued.state == "pending"
     slurm.run("scontrol", "update", f"job={session.job}", "StartTime=now")
     again = await session_has(client, session.id, state="running", status="idle")
     assert again.job == first.job and again.pid != first.pid

@@ -73,8 +73,7 @@ async def test_it_is_walled_in_each_mode_and_asks_once_for_the_kernel(
         await person.client.choices(person.id)
         replies = len(await person.texts("assistant"))
         await person.types(probe(kind, "local"))
-        while not person.made("local"):
-            await person.submits()  # On a busy machine, the first Enter may join the paste.
+        await until(lambda: person.made("local"))
         await until(lambda: person.texts("assistant"), lambda texts: len(texts) > replies)
         await person.sees(status="idle")
         assert (sandbox.work / "local").read_text() == "walled\n"

@@ -82,7 +82,7 @@ async def test_a_scheduled_message_keeps_the_server_running_for_a_time(
     (sandbox.home / "begin").touch()
     await is_active(server)
     await is_active(server)
-    sandbox.configure(**receiver.settings, background_hours=0.002)
+    sandbox.configure(**receiver.settings, background_hours=0.004)
     await stops_though_polled(server)
     assert [hook["kind"] for hook in receiver.hooks()] == ["expiring"]
 

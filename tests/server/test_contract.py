@@ -66,7 +66,10 @@ async def test_every_route_answers_as_the_file_says(sandbox, claude, server):
     await until(lambda: claude.holding("gate"))
     api("POST", f"{route}/interrupt", status=204)
     await has(status="idle")
-    page = api("GET", f"{route}/conversation")
+    page = await until(
+        lambda: api("GET", f"{route}/conversation"),
+        lambda page: page["items"][-1]["text"] == "Interrupted.",
+    )
     assert {"user", "tool", "assistant"} <= {item["kind"] for item in page["items"]}
     assert api("GET", f"{route}/conversation?before=1&limit=5")["items"] == page["items"][:1]
     assert not api("GET", f"{route}/conversation?after={page['seq']}")["items"]

@@ -4,9 +4,9 @@ import os
 import signal
 from contextlib import closing
 
-import psutil
 import pytest
 
+from jupyter_agents.terminal.processes import start_time
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.waits
@@ -144,12 +144,11 @@ async def test_of_two_dialogs_only_the_unconfirmed_one_is_told(server, phone):
 
 async def test_an_exit_that_a_page_confirms_is_not_told(server, phone):
     session = run(server, "until [ -e over ]; do sleep 0.1; done")
-    host = psutil.Process(session["host_pid"])
     with closing(await look_at(server, session)) as events:
         await phone.gets_nothing()
         (server.sandbox.work / "over").touch()
         await confirm(events, await has(server, session, state="exited"))
-        await until(lambda: not host.is_running() or host.status() == psutil.STATUS_ZOMBIE)
+        await until(lambda: start_time(session["host_pid"]) is None)
     await phone.gets_nothing()
 
 

@@ -37,7 +37,7 @@ async def test_file_tools_are_steered_and_a_run_streams(lab, sandbox, client, no
     await until(lambda: client.requests("mine"))
     await lab.photograph("asking")
     await decide(client, "allow")
-    steered, read, _ = await rows(client)
+    steered, read, _ = await until(lambda: rows(client), lambda found: len(found) == 3)
     assert "is open in Jupyter" in steered.output and "on_disk" in read.output
     await expect(cells.nth(1).locator(".jp-OutputArea-output")).to_have_text("epoch 1")
     await expect(cells.nth(1).locator(".jp-InputPrompt")).to_have_text("[*]:")
