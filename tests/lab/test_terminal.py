@@ -212,13 +212,18 @@ async def test_one_reply_to_a_query_and_one_size_however_many_panes(lab, browser
 
 async def test_a_flood_leaves_the_pane_usable_and_a_hidden_pane_catches_up(lab):
     session_id = lab.server.api("POST", "sessions", {"agent": "shell"})["id"]
-    sent = []
+    sent, received = [], []
     lab.page.on("websocket", lambda socket: socket.on("framesent", sent.append))
+    lab.page.on("websocket", lambda socket: socket.on("framereceived", received.append))
     await lab.load()
     pane = await lab.open(session_id)
+    await pane.takes_keys()
+    received.clear()
     await pane.type("yes flood; echo\n")
     await pane.shows("flood\nflood")
-    await until(lambda: sum('"ack"' in str(frame) for frame in sent) > 5)
+    # The pane falls behind, says how far it has come, and is given snapshots.
+    await until(lambda: sum('"ack"' in str(frame) for frame in sent) > 1)
+    await until(lambda: sum('"snapshot"' in str(frame[:30]) for frame in received) > 5)
     await lab.page.keyboard.press("Control+c")
     await lab.page.keyboard.type("echo $((6 * 7))\n")
     await pane.shows("42")

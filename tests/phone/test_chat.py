@@ -261,12 +261,17 @@ async def test_a_dialog_of_the_agents_own_is_answered_in_its_terminal(phone, mod
     await phone.tap("Fit to my screen")
     await phone.review("login")
     link = page.locator(".xterm-rows > div", has_text="https://")
-    await expect(link).to_be_in_viewport()
-    box = await link.bounding_box()
-    await page.touchscreen.tap(box["x"] + 60, box["y"] + box["height"] / 2)
-    opened = await until(lambda: page.evaluate("window.opened"))
-    shown = (await phone.api("GET", f"sessions/{session}/screen"))["text"]
-    assert opened == re.search(r"https://\S+(\n\S+)+", shown)[0].replace("\n", "")
+
+    async def opens_whole():
+        """The link moves while the agent draws itself again for the new size."""
+        await expect(link).to_be_in_viewport()
+        if box := await link.bounding_box():
+            await page.touchscreen.tap(box["x"] + 60, box["y"] + box["height"] / 2)
+        shown = (await phone.api("GET", f"sessions/{session}/screen"))["text"]
+        whole = re.search(r"https://\S+(\n\S+)+", shown)
+        return whole and await page.evaluate("window.opened") == whole[0].replace("\n", "")
+
+    await until(opens_whole)
     await page.get_by_label("Type or paste a line").fill("half-a-code" * 9)
     await phone.tap("Enter")
     await expect(page.locator(".xterm-rows")).to_contain_text("look like the full code")
