@@ -63,6 +63,7 @@ export class Rest {
   specs = () => this.request<T.Spec[]>('GET', 'specs');
   providers = () => this.request<T.Provider[]>('GET', '_/providers');
   farSpecs = (provider: string) => this.request<T.Spec[]>('GET', `_/specs${query({ provider })}`);
+  session = (id: string) => this.request<T.Session>('GET', at(id));
   start = (start: T.Start) => this.request<T.Session>('POST', 'sessions', start);
   change = (id: string, change: T.Change) => this.request<T.Session>('PATCH', at(id), change);
   losses = (id: string, work = true) =>

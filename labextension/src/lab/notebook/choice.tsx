@@ -21,7 +21,7 @@ export async function findAgent(
   notebook: string,
   box: TypeAhead
 ): Promise<string | undefined> {
-  const bindings = await store.rest.bindings(notebook);
+  const bindings = await bindingsOf(store, notebook);
   return current(store, bindings) ?? chooseAgent(store, notebook, box);
 }
 
@@ -32,7 +32,7 @@ export async function chooseAgent(
   box: TypeAhead,
   openForm?: (agent: string) => unknown
 ): Promise<string | undefined> {
-  const bindings = await store.rest.bindings(notebook);
+  const bindings = await bindingsOf(store, notebook);
   const options = optionsOf(store, bindings, !!openForm, await needsSandbox(store, notebook));
   if (!options.length) throw new Error('No agent with a chat is installed.');
   const { value: choice } = await box.aside(() =>
@@ -53,6 +53,15 @@ export async function chooseAgent(
   }
   if ('agent' in choice) return start(store, choice, notebook);
   return (await store.rest.change(choice.session, { notebook })).id;
+}
+
+/** The socket may not have told of a session that was just started elsewhere. */
+async function bindingsOf(store: Store, notebook: string): Promise<string[]> {
+  const bindings = await store.rest.bindings(notebook);
+  for (const id of bindings) {
+    if (!store.state.sessions.has(id)) store.add(await store.rest.session(id));
+  }
+  return bindings;
 }
 
 function current(store: Store, bindings: string[]): string | undefined {
