@@ -165,6 +165,9 @@ async def test_a_question_that_the_model_sleeps_on_opens_a_request(person):
 
     await person.is_asked(f"tool: request_user_input_async {asked} ;; then: say: Meanwhile")
     await person.reads("Meanwhile")
+    # With a question open, the status does not show the turn's end. Codex's own record does.
+    [record] = person.sandbox.home.glob(".codex/sessions/**/*.jsonl")
+    await until(record.read_text, lambda text: "task_complete" in text.split("say: Meanwhile")[-1])
     await person.chats("also after the turn")
 
 
